@@ -1,0 +1,196 @@
+# The graph. Each stage lists the code, data and parameter keys that decide its result, and no more.
+vars:
+  - variants: [small, medium, large]
+
+stages:
+  ingest:
+    cmd: stickgen stage ingest
+    deps:
+      - stickgen/motion/skeleton.py
+      - stickgen/motion/read
+      - stickgen/data
+      - data/raw
+    params:
+      - profiles.${profile}.ingest
+    outs:
+      - data/processed
+    metrics:
+      - metrics/ingest.json
+
+  embed:
+    cmd: stickgen stage embed
+    deps:
+      - stickgen/data/shards.py
+      - stickgen/text
+      - data/processed
+    params:
+      - profiles.${profile}.embed
+    outs:
+      - data/embedded
+    metrics:
+      - metrics/embed.json
+
+  curate:
+    cmd: stickgen stage curate
+    deps:
+      - stickgen/motion/skeleton.py
+      - stickgen/motion/features.py
+      - stickgen/motion/measures.py
+      - stickgen/data/shards.py
+      - stickgen/text/wording.py
+      - stickgen/curate
+      - data/processed
+      - data/embedded
+    params:
+      - profiles.${profile}.curate
+    outs:
+      - data/curated/pretrain
+      - data/curated/sft
+      - data/curated/adapter_only
+      - data/curated/dropped.json
+    metrics:
+      - metrics/curate.json
+
+  pretrain:
+    foreach: ${variants}
+    do:
+      cmd: stickgen stage pretrain@${item}
+      deps:
+        - stickgen/motion/features.py
+        - stickgen/curate/clipset.py
+        - stickgen/model
+        - stickgen/train
+        - data/curated/pretrain
+      params:
+        - profiles.${profile}.model.${item}
+        - profiles.${profile}.pretrain.${item}
+      outs:
+        - models/${item}/pretrain
+      metrics:
+        - metrics/pretrain-${item}.json
+      plots:
+        - metrics/pretrain-${item}.csv: {x: step, y: loss}
+
+  sft:
+    foreach: ${variants}
+    do:
+      cmd: stickgen stage sft@${item}
+      deps:
+        - stickgen/motion/features.py
+        - stickgen/curate/clipset.py
+        - stickgen/model
+        - stickgen/train
+        - data/curated/sft
+        - models/${item}/pretrain
+      params:
+        - profiles.${profile}.sft.${item}
+      outs:
+        - models/${item}/sft
+      metrics:
+        - metrics/sft-${item}.json
+      plots:
+        - metrics/sft-${item}.csv: {x: step, y: loss}
+
+  lora:
+    foreach: ${variants}
+    do:
+      cmd: stickgen stage lora@${item}
+      deps:
+        - stickgen/motion/features.py
+        - stickgen/curate/clipset.py
+        - stickgen/model
+        - stickgen/train
+        - data/curated/pretrain
+        - data/curated/sft
+        - data/curated/adapter_only
+        - models/${item}/pretrain
+      params:
+        - profiles.${profile}.lora.${item}
+      outs:
+        - models/${item}/lora
+      metrics:
+        - metrics/lora-${item}.json
+      plots:
+        - metrics/lora-${item}.csv: {x: step, y: loss}
+
+  adapter:
+    foreach: ${adapters}
+    do:
+      cmd: stickgen stage adapter@${key}
+      deps:
+        - stickgen/motion/features.py
+        - stickgen/curate/clipset.py
+        - stickgen/model
+        - stickgen/train
+        - data/curated/pretrain
+        - data/curated/sft
+        - data/curated/adapter_only
+        - models/${item.variant}/pretrain
+      params:
+        - adapters.${key}
+      outs:
+        - models/adapters/${key}
+      metrics:
+        - metrics/adapter-${key}.json
+      plots:
+        - metrics/adapter-${key}.csv: {x: step, y: loss}
+
+  evaluator:
+    cmd: stickgen stage evaluator
+    deps:
+      - stickgen/motion/features.py
+      - stickgen/curate/clipset.py
+      - stickgen/evaluate/evaluator.py
+      - data/curated/pretrain
+    params:
+      - profiles.${profile}.evaluator
+    outs:
+      - models/evaluator
+    metrics:
+      - metrics/evaluator.json
+
+  evaluate:
+    foreach: ${variants}
+    do:
+      cmd: stickgen stage evaluate@${item}
+      deps:
+        - stickgen/motion/features.py
+        - stickgen/motion/measures.py
+        - stickgen/motion/cleanup.py
+        - stickgen/motion/write
+        - stickgen/curate/clipset.py
+        - stickgen/model
+        - stickgen/generate
+        - stickgen/evaluate
+        - data/curated/pretrain
+        - models/evaluator
+        - models/${item}/pretrain
+        - models/${item}/sft
+        - models/${item}/lora
+      params:
+        - profiles.${profile}.evaluate
+      outs:
+        - reports/${item}
+      metrics:
+        - metrics/evaluate-${item}.json
+
+  report:
+    cmd: stickgen stage report
+    deps:
+      - stickgen/sizing.py
+      - stickgen/cost
+      - stickgen/report
+      - runpod
+      - metrics
+      - data/curated/dropped.json
+      - reports/small
+      - reports/medium
+      - reports/large
+    params:
+      - profile
+      - profiles.${profile}
+    outs:
+      - reports/index.html
+      - reports/cost.md
+    metrics:
+      - reports/cost.json

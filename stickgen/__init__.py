@@ -1,0 +1,32 @@
+"""Text to stick-figure animation. `load`, the model it returns and `StickgenError` are the public API."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from stickgen.errors import StickgenError
+
+if TYPE_CHECKING:
+    from stickgen.generate.motion_model import MotionModel
+
+__all__ = ["StickgenError", "load"]
+__version__ = "0.1.0"
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    base: str | PathLike[str] | None = None,
+    scale: float = 1.0,
+    device: str | None = None,
+    encoder: str | PathLike[str] | None = None,
+) -> MotionModel:
+    """Open a model or adapter folder.
+
+    `base` says where an adapter's base model is now, and `scale` sets the adapter's strength.
+    `encoder` says where the text encoder's folder is now, if the model was trained from one.
+    """
+    from stickgen.generate.motion_model import MotionModel  # Importing torch takes seconds.
+
+    return MotionModel.open(path, base=base, scale=scale, device=device, encoder=encoder)

@@ -1,0 +1,1 @@
+"""The `stickgen` command. Modules here import heavy packages only inside their commands."""

@@ -1,0 +1,29 @@
+"""Puts the commands together, and turns a refusal into one message."""
+
+import sys
+import warnings
+
+import typer
+
+from stickgen import __version__
+from stickgen.cli import bench, cloud, cost, generate, init, motion_files, stage
+from stickgen.errors import StickgenError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (generate, motion_files, cost, cloud, bench, init, stage):
+    app.add_typer(module.app)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Train and use Stick-Gen models: a sentence in, a stick-figure animation out."""
+    if version:
+        typer.echo(__version__)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        app(prog_name="stickgen")
+    except (StickgenError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""GPU catalogue, prices, plans, storage and the ledger."""

@@ -1,0 +1,1 @@
+"""Filters, scores, balance and splits: the curate stage."""

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stickgen.params import between
+
+
+@dataclass
+class Limits:
+    """A clip beyond any of these is dropped. docs/pipeline.md says how each is measured."""
+
+    min_travel: float = between(0)  # m
+    max_leap: float = between(0)  # m in one frame
+    max_jitter: float = between(0)  # m
+    max_slide: float = between(0)  # m/s
+    duplicate_distance: float = between(0, 0.05)  # m
+
+
+@dataclass
+class CurateSettings:
+    limits: Limits
+    mirror: bool
+    adapter_only: list[str]  # Sources kept out of pretraining and SFT.
+    val_share: float = between(0.01, 0.5)
+    test_share: float = between(0, 0.5)
+    sft_share: float = between(0.01, 1)
+    pretrain_balance: float = between(0, 1)  # 0 draws clips evenly; 1 draws sources and actions evenly.
+    sft_balance: float = between(0, 1)
+
+    def problems(self) -> Iterator[tuple[str, str]]:
+        if self.val_share + self.test_share > 0.8:
+            yield "test_share", "and val_share leave under a fifth of the takes for training"

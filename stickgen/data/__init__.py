@@ -1,0 +1,1 @@
+"""Sources, captions, synthetic clips and shards: the ingest stage."""

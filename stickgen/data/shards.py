@@ -1,0 +1,81 @@
+"""A folder of arrays of varying length, each with a row in a table, that is read by memory map.
+
+    manifest.json    the format version and whatever describes the whole folder
+    rows.parquet     one row an array: the writer's columns, and `shard`, `start`, `length`
+    00000.npy ...    the arrays, end to end along their first axis
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stickgen.files import read_json, replacing, write_json
+from stickgen.motion.skeleton import Array
+
+VERSION = 1
+SHARD_BYTES = 128 * 2**20  # Well under the 500 MB that RunPod's S3 API takes in one request.
+
+
+class ShardWriter:
+    """Holds one shard in memory at most. Fill `manifest` before the `write_shards` block ends."""
+
+    def __init__(self, folder: Path, shard_bytes: int) -> None:
+        self.folder = folder
+        self.manifest: dict[str, Any] = {}
+        self.rows: list[dict[str, Any]] = []
+        self._shard_bytes = shard_bytes
+        self._pending: list[Array] = []
+        self._shard = self._start = self._bytes = 0
+
+    def add(self, array: Array, **columns: Any) -> None:
+        self.rows.append({**columns, "shard": self._shard, "start": self._start, "length": len(array)})
+        self._pending.append(array)
+        self._start += len(array)
+        self._bytes += array.nbytes
+        if self._bytes >= self._shard_bytes:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._pending:
+            np.save(self.folder / f"{self._shard:05}.npy", np.concatenate(self._pending))
+            self._pending, self._shard, self._start, self._bytes = [], self._shard + 1, 0, 0
+
+    def _finish(self) -> None:
+        self._flush()
+        pq.write_table(pa.Table.from_pylist(self.rows), self.folder / "rows.parquet")
+        write_json(self.folder / "manifest.json", {"version": VERSION, **self.manifest})
+
+
+@contextmanager
+def write_shards(folder: Path, shard_bytes: int = SHARD_BYTES) -> Iterator[ShardWriter]:
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        writer = ShardWriter(scratch, shard_bytes)
+        yield writer
+        writer._finish()
+
+
+class Shards:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_json(folder / "manifest.json", VERSION)
+        self.rows: list[dict[str, Any]] = pq.ParquetFile(folder / "rows.parquet").read().to_pylist()
+        self._mapped: dict[int, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Array:
+        row = self.rows[index]
+        if row["shard"] not in self._mapped:
+            self._mapped[row["shard"]] = np.asarray(np.load(self.folder / f"{row['shard']:05}.npy", mmap_mode="r"))
+        return self._mapped[row["shard"]][row["start"] : row["start"] + row["length"]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Worker processes map the files again rather than receive a copy of them."""
+        return {**self.__dict__, "_mapped": {}}

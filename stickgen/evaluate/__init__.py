@@ -1,0 +1,1 @@
+"""The evaluator, quality figures, samples and model cards."""

@@ -1,0 +1,1 @@
+"""Prompts to clips: the sampler, timelines and the model that `stickgen.load` returns."""

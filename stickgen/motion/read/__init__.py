@@ -1,0 +1,1 @@
+"""Motion files in: parsers, rig mapping and retargeting."""

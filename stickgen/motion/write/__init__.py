@@ -1,0 +1,1 @@
+"""Motion files out: animations, rigs and players."""

@@ -1,0 +1,1 @@
+"""The report page and tables, made from other stages' files."""

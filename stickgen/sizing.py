@@ -1,0 +1,42 @@
+"""The work in a training stage, by arithmetic alone, so that it can be priced without torch."""
+
+from dataclasses import dataclass
+
+from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
+from stickgen.motion.skeleton import MAX_FRAMES
+from stickgen.train.settings import LoraSettings, Schedule
+
+TEXT_WIDTHS = {"minilm": 384, "clip": 512}
+FEATURES = 51
+
+
+@dataclass(frozen=True)
+class Work:
+    steps: int
+    frames: int
+    flops: float
+    parameters: int
+    memory_gb: float  # Projected peak on one GPU in bf16, with the batch unsplit.
+
+
+def parameters(shape: Shape, text_width: int) -> int:
+    return shape.layers * (6 * shape.width**2 + 3 * shape.width * shape.hidden) + 16 * shape.width**2
+
+
+def train_flops_per_frame(shape: Shape, frames: float, frozen: bool = False) -> float:
+    """Forward and backward, for clips of this length. Frozen weights need no gradient of their own."""
+    keys = frames / FRAMES_PER_TOKEN + shape.text_slots
+    per_token = shape.layers * (4 * shape.width**2 + 3 * shape.width * shape.hidden + 2 * keys * shape.width)
+    per_token += 3 * FRAMES_PER_TOKEN * FEATURES * shape.width
+    return (4 if frozen else 6) * per_token / FRAMES_PER_TOKEN
+
+
+def training_work(shape: Shape, schedule: Schedule, encoder: str, clips: int, mean_frames: float) -> Work:
+    """`clips` counts the training split with its mirrors; `mean_frames` is a drawn clip's mean length."""
+    steps, count = schedule.steps(clips), parameters(shape, TEXT_WIDTHS[encoder])
+    frames = round(steps * schedule.batch_size * mean_frames)
+    flops = frames * train_flops_per_frame(shape, mean_frames, isinstance(schedule, LoraSettings))
+    tokens = schedule.batch_size * MAX_FRAMES / FRAMES_PER_TOKEN
+    activations = tokens * shape.layers * (40 * shape.width + 8 * shape.hidden)
+    # 26 bytes a weight: itself, its gradient, two Adam moments, the average, the best so far, a bf16 copy.
+    return Work(steps, frames, flops, count, 1 + (26 * count + activations) / 1e9)
