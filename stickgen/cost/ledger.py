@@ -1,0 +1,134 @@
+"""What remote runs were paid: one JSON line an event in .stickgen/ledger.jsonl, only ever appended to.
+
+Each line names a pod and adds what has been learnt of it. The first is written before the pod is asked for.
+"""
+
+import json
+import os
+import time
+from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from stickgen.errors import StickgenError
+from stickgen.project import Project
+
+VERSION = 1
+MICRO = Decimal("0.000001")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try at a stage. A pod's start-up goes to its first attempt and its shutdown to its last."""
+
+    stage: str
+    gpu: str  # RunPod's id, or "cpu".
+    seconds: float
+    usd: Decimal
+    outcome: str  # done, failed, interrupted, capped, lost, never started, or running.
+    count: int = 1
+    pod: str = ""
+    billed: bool = False  # Whether usd comes from RunPod's bill rather than from the clock.
+
+
+@dataclass
+class Rental:
+    """Everything the ledger knows of one pod. Times are seconds since 1970."""
+
+    name: str
+    run: str = ""
+    stages: list[str] = field(default_factory=list)
+    gpu: str = ""
+    count: int = 1
+    usd_per_hour: Decimal = Decimal(0)
+    allowance: Decimal = Decimal(0)  # The pod ends itself once it has cost this much.
+    asked: float = 0
+    id: str = ""
+    created: float | None = None
+    ended: float | None = None
+    outcome: str = "running"
+    tries: list[dict[str, Any]] = field(default_factory=list)  # stage, ended, outcome
+    billed_usd: Decimal | None = None
+    settled: bool = False  # The bill can no longer grow.
+
+    @property
+    def seconds(self) -> float:
+        if self.created is None:
+            return 0
+        return max(0, (time.time() if self.ended is None else self.ended) - self.created)
+
+    @property
+    def clock_usd(self) -> Decimal:
+        return (self.usd_per_hour * Decimal(self.seconds) / 3600).quantize(MICRO)
+
+    @property
+    def usd(self) -> Decimal:
+        if self.billed_usd is not None:
+            return self.billed_usd
+        # Until someone sees the pod end, trust it to have stopped at its allowance.
+        return min(self.clock_usd, self.allowance) if self.ended is None and self.allowance else self.clock_usd
+
+    def attempts(self) -> list[Attempt]:
+        """The pod's whole life and cost, shared out between the stages it tried."""
+        if self.created is None:
+            return []
+        tries = self.tries or [{"stage": self.stages[0], "ended": None, "outcome": self.outcome}]
+        seconds, usd = self.seconds, self.usd
+        attempts, used, paid = [], 0.0, Decimal(0)
+        for one in tries:
+            last = one is tries[-1]
+            until = seconds if last else min(seconds, max(used, one["ended"] - self.created))
+            due = usd if last else (usd * Decimal(until / (seconds or 1))).quantize(MICRO)
+            attempts.append(
+                Attempt(
+                    one["stage"], self.gpu, until - used, due - paid, one["outcome"],
+                    self.count, self.name, self.billed_usd is not None,
+                )
+            )  # fmt: skip
+            used, paid = until, due
+        return attempts
+
+
+class Ledger:
+    def __init__(self, project: Project) -> None:
+        self.path: Path = project.state / "ledger.jsonl"
+        # Hold this around a read and a write that must be one step, such as checking a cap and renting.
+        self.lock = FileLock(self.path.with_suffix(".lock"))
+
+    def record(self, name: str, **facts: Any) -> None:
+        """Add facts (fields of `Rental`) about a pod. They are on disk when this returns."""
+        line = json.dumps({"version": VERSION, "name": name, **facts}, default=str)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.lock, self.path.open("ab+") as file:
+            file.seek(max(0, file.tell() - 1))
+            torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * torn + line.encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def rentals(self) -> dict[str, Rental]:
+        """By pod name, oldest first."""
+        rentals: dict[str, Rental] = {}
+        known = {one.name for one in fields(Rental)}
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
+            try:
+                facts = json.loads(line)
+            except ValueError:
+                continue  # A crash cut this line short, before anything was done on the strength of it.
+            if facts["version"] > VERSION:
+                raise StickgenError(
+                    f"{self.path} has format {facts['version']}, newer than {VERSION}. Upgrade stickgen."
+                )
+            rental = rentals.setdefault(facts["name"], Rental(facts["name"]))
+            for key in known & facts.keys():
+                money = key in ("usd_per_hour", "allowance", "billed_usd")
+                setattr(rental, key, Decimal(str(facts[key])) if money else facts[key])
+        return rentals
+
+
+def read_ledger(project: Project) -> list[Attempt]:
+    """Every attempt at a stage on a pod, oldest first. Their `usd` adds up to what the pods cost."""
+    return [attempt for rental in Ledger(project).rentals().values() for attempt in rental.attempts()]
