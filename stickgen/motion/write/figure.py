@@ -1,0 +1,55 @@
+"""How the figure looks, in every output that shows it: its strokes, its colours, and the feet and eyes it is given."""
+
+import numpy as np
+
+from stickgen.motion import skeleton as sk
+from stickgen.motion.skeleton import Array, unit
+
+# Orange and blue differ in hue and in lightness under every common kind of colour blindness.
+COLOURS = {
+    "sky": "#fcfcfc", "floor": "#ececf0", "mark": "#c4c8d4", "shadow": "#d4d4dc",
+    "body": "#283040", "left": "#f08c10", "right": "#1470c4",
+}  # fmt: skip
+L_TOE, R_TOE, L_EYE, R_EYE = range(16, 20)
+HEAD_RADIUS, EYE_RADIUS = 0.118, 0.017  # m
+MARK_SPACING, FLOOR_RADIUS = 0.5, 2.1  # m
+
+# A colour, a radius in metres and the points passed through. Each stroke is drawn whole, the farthest first.
+STROKES = (
+    ("body", 0.040, (sk.PELVIS, sk.CHEST, sk.NECK)),
+    ("body", 0.032, (sk.L_HIP, sk.R_HIP)),
+    ("body", 0.030, (sk.L_SHOULDER, sk.NECK, sk.R_SHOULDER)),
+    ("body", 0.026, (sk.NECK, sk.HEAD)),
+    ("body", HEAD_RADIUS, (sk.HEAD,)),
+    ("left", 0.030, (sk.L_SHOULDER, sk.L_ELBOW)),
+    ("left", 0.028, (sk.L_ELBOW, sk.L_WRIST)),
+    ("left", 0.040, (sk.L_WRIST,)),
+    ("left", 0.036, (sk.L_HIP, sk.L_KNEE)),
+    ("left", 0.032, (sk.L_KNEE, sk.L_ANKLE, L_TOE)),
+    ("right", 0.030, (sk.R_SHOULDER, sk.R_ELBOW)),
+    ("right", 0.028, (sk.R_ELBOW, sk.R_WRIST)),
+    ("right", 0.040, (sk.R_WRIST,)),
+    ("right", 0.036, (sk.R_HIP, sk.R_KNEE)),
+    ("right", 0.032, (sk.R_KNEE, sk.R_ANKLE, R_TOE)),
+    ("sky", EYE_RADIUS, (L_EYE,)),
+    ("sky", EYE_RADIUS, (R_EYE,)),
+)
+
+
+def with_feet_and_eyes(clip: Array) -> Array:
+    """[frames, 20, 3]. The skeleton has neither, but they show which way a figure faces."""
+    hips = unit(clip[:, sk.L_HIP] - clip[:, sk.R_HIP])
+    toes = []
+    for ankle in sk.ANKLES:
+        shin = unit(clip[:, ankle - 1] - clip[:, ankle])
+        thigh = unit(clip[:, ankle - 2] - clip[:, ankle - 1])
+        ahead = unit(np.cross(hips + np.cross(thigh, shin), shin))
+        toe = clip[:, ankle] + 0.125 * ahead - 0.035 * shin
+        # A foot near the floor lies flat on it, whatever the shin does.
+        flat = clip[:, ankle] + 0.125 * unit(sk.over_floor(ahead) + 0.3 * sk.over_floor(shin)) - [0, 0.035, 0]
+        lifted = np.clip((clip[:, ankle, 1:2] - sk.ANKLE_HEIGHT) / 0.12, 0, 1)
+        toes.append(flat + lifted * (toe - flat))
+    up = unit(clip[:, sk.HEAD] - clip[:, sk.NECK])
+    ahead = unit(np.cross(clip[:, sk.L_SHOULDER] - clip[:, sk.R_SHOULDER], up))
+    eyes = [clip[:, sk.HEAD] + 0.088 * ahead + 0.018 * up + side * np.cross(up, ahead) for side in (0.04, -0.04)]
+    return np.concatenate([clip, np.stack([*toes, *eyes], axis=1)], axis=1)

@@ -1,0 +1,49 @@
+"""GIF and MP4."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from stickgen.motion.skeleton import FPS, Array
+from stickgen.motion.write.figure import COLOURS
+from stickgen.motion.write.picture import Scene
+
+# The colours that meet at an edge, and how many shades go between them. Few shades make a small file.
+EDGES = (
+    ("sky", "body", 6), ("sky", "left", 4), ("sky", "right", 4), ("floor", "left", 2), ("floor", "right", 2),
+    ("body", "left", 2), ("body", "right", 1), ("left", "right", 2), ("floor", "shadow", 1), ("sky", "floor", 1),
+)  # fmt: skip
+
+
+@cache
+def _palette() -> Image.Image:
+    rgb = {name: np.array(ImageColor.getrgb(colour)) for name, colour in COLOURS.items()}
+    shades = [np.linspace(rgb[one], rgb[other], count + 2)[1:-1] for one, other, count in EDGES]
+    image = Image.new("P", (1, 1))
+    image.putpalette(np.vstack([*rgb.values(), *shades]).round().astype(np.uint8).tobytes())
+    return image
+
+
+def write_gif(clip: Array, path: Path, description: str, camera: str, size: int) -> None:
+    scene = Scene(clip, camera, size, description)
+    frames = (scene.draw(frame).quantize(palette=_palette(), dither=Image.Dither.NONE) for frame in range(len(clip)))
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=1000 // FPS, loop=0, optimize=False)
+
+
+def write_mp4(clip: Array, path: Path, description: str, camera: str, size: int) -> None:
+    import imageio_ffmpeg
+
+    size += size % 2  # yuv420p halves the colour planes.
+    scene = Scene(clip, camera, size, description)
+    encoder = imageio_ffmpeg.write_frames(
+        str(path.absolute()), (size, size), fps=FPS, codec="libx264", pix_fmt_out="yuv420p", quality=None,
+        macro_block_size=2, ffmpeg_log_level="error", output_params=["-crf", "18", "-movflags", "+faststart"],
+    )  # fmt: skip
+    encoder.send(None)
+    try:
+        for frame in range(len(clip)):
+            encoder.send(scene.draw(frame).tobytes())
+    finally:
+        encoder.close()
