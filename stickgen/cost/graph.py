@@ -1,0 +1,112 @@
+"""The stages of dvc.yaml, as DVC reads them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stickgen.errors import StickgenError, nearest
+from stickgen.project import Project
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    cmd: str
+    deps: tuple[str, ...]  # Paths from the project's root, parameter files included.
+    outs: tuple[str, ...]  # Metrics and plots included.
+    upstream: tuple[str, ...]  # The stages whose outputs it reads directly.
+    frozen: bool = False
+
+
+Graph = dict[str, Stage]  # By name; every stage comes after those that it reads from.
+
+
+@contextmanager
+def _repo(project: Project) -> Iterator[Any]:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo(str(project.root), uninitialized=True) as repo:
+            yield repo
+    except DvcException as error:
+        raise StickgenError(f"DVC cannot read {project.root / 'dvc.yaml'}: {error}") from None
+
+
+def _pipeline(repo: Any) -> list[Any]:
+    """Without the stages that stand for .dvc files, and those of other pipelines in the repository."""
+    file = Path(repo.root_dir) / "dvc.yaml"
+    return [stage for stage in repo.index.stages if Path(stage.path) == file]
+
+
+def read_graph(project: Project) -> Graph:
+    """Takes no lock, so it works while a stage runs."""
+    with _repo(project) as repo:
+        found = _pipeline(repo)
+
+        def paths(files: Iterable[Any]) -> tuple[str, ...]:
+            return tuple(Path(file.fs_path).relative_to(repo.root_dir).as_posix() for file in files if file.is_in_repo)
+
+        files = {stage.name: (paths(stage.deps), paths(stage.outs)) for stage in found}
+    waiting = {}
+    for stage in found:
+        deps, outs = files[stage.name]
+        upstream = tuple(name for name, (_, made) in files.items() if name != stage.name and _overlap(deps, made))
+        cmd = stage.cmd if isinstance(stage.cmd, str) else " && ".join(stage.cmd)
+        waiting[stage.name] = Stage(stage.name, cmd, deps, outs, upstream, stage.frozen)
+    graph: Graph = {}
+    while waiting:
+        ready = next((stage for stage in waiting.values() if graph.keys() >= set(stage.upstream)), None)
+        if ready is None:
+            raise StickgenError(f"dvc.yaml has a cycle among {', '.join(waiting)}. `dvc dag` shows where.")
+        graph[ready.name] = waiting.pop(ready.name)
+    return graph
+
+
+def _overlap(paths: Iterable[str], others: Collection[str]) -> bool:
+    return any(f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/") for a in paths for b in others)
+
+
+def select(graph: Graph, targets: Iterable[str]) -> list[str]:
+    """The stages that DVC would take these names for: `sft` is every `sft@...`."""
+    chosen: set[str] = set()
+    for target in targets:
+        if not (named := {name for name in graph if target in (name, name.partition("@")[0])}):
+            raise StickgenError(f"dvc.yaml has no stage {target!r}. Did you mean `{nearest(target, graph)}`?")
+        chosen |= named
+    return [name for name in graph if name in chosen]
+
+
+def with_upstream(graph: Graph, stages: Iterable[str]) -> list[str]:
+    chosen = set(stages)
+    for stage in reversed(graph.values()):
+        if stage.name in chosen and not stage.frozen:
+            chosen.update(stage.upstream)
+    return [name for name in graph if name in chosen]
+
+
+def with_downstream(graph: Graph, stages: Iterable[str]) -> list[str]:
+    chosen = set(stages)
+    for stage in graph.values():
+        if chosen.intersection(stage.upstream) and not stage.frozen:
+            chosen.add(stage.name)
+    return [name for name in graph if name in chosen]
+
+
+def changed(project: Project) -> set[str]:
+    """The stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
+    from dvc.lock import LockError
+
+    with _repo(project) as repo:
+        try:
+            status = repo.status(check_updates=False)
+        except LockError:
+            raise StickgenError("A DVC command is running in this project. Try again when it has ended.") from None
+        return {stage.name for stage in _pipeline(repo) if stage.addressing in status and not stage.frozen}
+
+
+def stale(project: Project, graph: Graph | None = None) -> list[str]:
+    """What `dvc repro` may rerun, in order: the changed stages and all their descendants."""
+    return with_downstream(graph or read_graph(project), changed(project))

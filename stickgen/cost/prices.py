@@ -1,0 +1,118 @@
+"""Price books: dated files of USD an hour by market and card, and USD a GB-month."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+from stickgen.cost.catalogue import CPU, find_card
+from stickgen.errors import StickgenError, nearest
+from stickgen.params import between, build, read_yaml
+
+BOOKS = Path(__file__).with_name("books")
+INTERRUPTIBLE = ("spot", "interruptible")
+
+
+def exact(number: float | Decimal) -> Decimal:
+    """The decimal that the number prints as: 0.1, not 0.1000000000000000055."""
+    return Decimal(str(number))
+
+
+def cents(usd: Decimal) -> Decimal:
+    return usd.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+@dataclass
+class StorageRates:
+    in_use: float | None = between(0, default=None)
+    idle: float | None = between(0, default=None)
+    beyond_1tb: float | None = between(0, default=None)
+
+
+@dataclass
+class _File:
+    provider: str
+    date: str
+    markets: dict[str, Any]
+    storage: StorageRates = field(default_factory=StorageRates)
+    verified: bool = True
+    note: str = ""
+    version: int = between(1, 1, default=1)
+
+    def problems(self) -> Iterator[tuple[str, str]]:
+        if not self.markets:
+            yield "markets", "is empty. Add one, such as `secure: {RTX A5000: 0.27}`"
+        for name, market in self.markets.items():
+            if not isinstance(market, dict):
+                yield f"markets.{name}", "must hold `GPU: USD an hour` lines"
+
+
+@dataclass(frozen=True)
+class Book:
+    name: str
+    provider: str
+    date: str
+    verified: bool
+    note: str
+    markets: dict[str, dict[str, Decimal]]  # The first is the default. Rates are by card id.
+    storage: StorageRates
+
+    def market(self, name: str | None = None) -> str:
+        if name is not None and name not in self.markets:
+            raise StickgenError(f"The price book {self.name} has no market {name!r}. Use {', '.join(self.markets)}.")
+        return name or next(iter(self.markets))
+
+    def rate(self, gpu: str, market: str | None = None) -> Decimal | None:
+        """USD an hour for one card, by id, or for `CPU`. None where the book has no price."""
+        return self.markets[self.market(market)].get(gpu)
+
+    def volume_usd(self, gb: float, months: float = 1, idle: bool = False) -> Decimal | None:
+        if not gb or not months:
+            return Decimal(0)
+        if (rate := self.storage.idle if idle else self.storage.in_use) is None:
+            return None
+        beyond = rate if self.storage.beyond_1tb is None else self.storage.beyond_1tb
+        return (exact(min(gb, 1000)) * exact(rate) + exact(max(gb - 1000, 0)) * exact(beyond)) * exact(months)
+
+    def label(self, market: str | None = None) -> str:
+        parts = [self.provider, *([market] if market else []), self.date, *([] if self.verified else ["unverified"])]
+        return f"{self.name} ({', '.join(parts)})"
+
+
+def shipped_books() -> list[str]:
+    return sorted(file.stem for file in BOOKS.glob("*.yaml"))
+
+
+def load_book(name: str, folder: Path = Path()) -> Book:
+    """A shipped book by name, or the user's own by its path from `folder`."""
+    path = BOOKS / f"{name}.yaml" if name in shipped_books() else folder / name
+    if not path.is_file():
+        raise StickgenError(
+            f"{name!r} is neither a file nor a shipped price book. Did you mean `{nearest(name, shipped_books())}`?"
+        )
+    file = build(_File, read_yaml(path), path)
+    markets = {market: _rates(prices, f"{path}: markets.{market}") for market, prices in file.markets.items()}
+    return Book(path.stem, file.provider, file.date, file.verified, file.note, markets, file.storage)
+
+
+def _rates(prices: dict[Any, Any], where: str) -> dict[str, Decimal]:
+    rates = {}
+    for name, price in prices.items():
+        gpu = CPU if str(name).upper() == CPU else find_card(str(name), f"{where}: a GPU").id
+        if gpu in rates:
+            raise StickgenError(f"{where} prices {gpu} twice. Keep one line.")
+        if price is not None:
+            rates[gpu] = _rate(price, f"{where}.{name}")
+    return rates
+
+
+def _rate(price: Any, where: str) -> Decimal:
+    """A range [low, high] is planned at its middle."""
+    try:
+        ends = [exact(end) for end in (price if isinstance(price, list) and len(price) == 2 else [price])]
+        if all(end.is_finite() for end in ends) and 0 <= ends[0] <= ends[-1]:
+            return (ends[0] + ends[-1]) / 2
+    except InvalidOperation:
+        pass
+    raise StickgenError(f"{where} is {price!r}. Write USD an hour as 0.27, or a range as [0.20, 0.30].")
