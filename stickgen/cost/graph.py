@@ -69,6 +69,11 @@ def _overlap(paths: Iterable[str], others: Collection[str]) -> bool:
     return any(f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/") for a in paths for b in others)
 
 
+def cache_folder(project: Project) -> Path:
+    with _repo(project) as repo:
+        return Path(repo.cache.local_cache_dir or project.root / ".dvc" / "cache")
+
+
 def select(graph: Graph, targets: Iterable[str]) -> list[str]:
     """The stages that DVC would take these names for: `sft` is every `sft@...`."""
     chosen: set[str] = set()
