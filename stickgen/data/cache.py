@@ -1,0 +1,73 @@
+"""Reading many takes on every core, and reading none twice."""
+
+import functools
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from stickgen.errors import StickgenError
+from stickgen.files import replacing, sha256, tree_sha256
+from stickgen.motion import read, skeleton
+from stickgen.motion.read.amc import skeleton_file
+from stickgen.motion.read.capture import MAX_BYTES, Hints
+from stickgen.motion.read.formats import Reading, read_take
+
+BATCH = 512  # Takes in flight, so that workers cannot run far ahead of the writer.
+
+
+def read_all(jobs: list[tuple[Path, Hints]], cache: Path | None) -> Iterator[Reading | str]:
+    """For each file in order, its reading or the reason why there is none."""
+    work = functools.partial(_read_one, cache)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(jobs) // 8, 32)
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    with ProcessPoolExecutor(workers) as pool:
+        for start in range(0, len(jobs), BATCH):
+            yield from pool.map(work, jobs[start : start + BATCH], chunksize=4)
+
+
+def _read_one(cache: Path | None, job: tuple[Path, Hints]) -> Reading | str:
+    path, hints = job
+    try:
+        if cache is None or path.stat().st_size > MAX_BYTES:
+            return read_take(path, hints)
+        kept = cache / f"{_key(path, hints)}.npz"
+        if reading := _recall(kept):
+            return reading
+        reading = read_take(path, hints)
+    except StickgenError as error:
+        return str(error)
+    except OSError as error:
+        return f"{path}: it cannot be opened ({error.strerror})."
+    facts = {key: value for key, value in vars(reading).items() if key != "clip"}
+    with replacing(kept) as scratch:
+        np.savez(scratch, clip=reading.clip, facts=json.dumps(facts))
+    return reading
+
+
+def _recall(kept: Path) -> Reading | None:
+    try:
+        with np.load(kept) as stored:
+            return Reading(stored["clip"], **json.loads(str(stored["facts"])))
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+        return None
+
+
+def _key(path: Path, hints: Hints) -> str:
+    suffix = path.suffix.lower()
+    contents = [sha256(file) for file in (path, *([skeleton_file(path)] if suffix == ".amc" else []))]
+    return hashlib.sha256(json.dumps([_code_hash(), suffix, contents, asdict(hints)]).encode()).hexdigest()
+
+
+@functools.cache
+def _code_hash() -> str:
+    return tree_sha256(Path(read.__file__).parent) + sha256(Path(skeleton.__file__))

@@ -1,0 +1,46 @@
+"""Cutting a take into training windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stickgen.data.captions import Caption
+from stickgen.motion.skeleton import FPS, MIN_FRAMES, Array, at_origin
+
+
+@dataclass
+class Window:
+    clip: Array
+    captions: list[str]
+    action: str
+
+
+def cut(clip: Array, captions: list[Caption], longest: int, trimmed: float = 0.0) -> tuple[list[Window], list[str]]:
+    """Windows of about equal length over each captioned span, and why any span gave none.
+
+    `trimmed` is the seconds taken off the start of the file, from which captions count their times.
+    """
+    spans: dict[tuple[int, int], list[Caption]] = {}
+    for caption in captions:
+        end = len(clip) if caption.end is None else round((caption.end - trimmed) * FPS)
+        span = max(round((caption.start - trimmed) * FPS), 0), min(max(end, 0), len(clip))
+        spans.setdefault(span, []).append(caption)
+    windows, problems = [], []
+    for (start, end), group in sorted(spans.items()):
+        if end - start < MIN_FRAMES:
+            problems.append(_too_short(len(clip), start, end, group[0]))
+            continue
+        texts = list(dict.fromkeys(caption.text for caption in group))
+        action = next((caption.action for caption in group if caption.action), "")
+        with np.errstate(invalid="ignore"):
+            parts = np.array_split(clip[start:end], -((start - end) // longest))
+            windows += [Window(at_origin(part), texts, action) for part in parts]
+    return windows, problems
+
+
+def _too_short(frames: int, start: int, end: int, caption: Caption) -> str:
+    if frames < MIN_FRAMES:
+        return f"it lasts {frames / FPS:.2f} s, and training needs 1 s."
+    if start >= frames:
+        return f"{caption.text!r} starts at {caption.start:g} s, after the take's {frames / FPS:.1f} s. Give times in seconds."
+    return f"{caption.text!r} covers {(end - start) / FPS:.2f} s, and training needs 1 s."

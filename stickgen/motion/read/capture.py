@@ -1,0 +1,113 @@
+"""What every reader returns, what a user may say about a file, and the limits on files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from stickgen.errors import StickgenError
+from stickgen.motion.skeleton import Array
+
+MAX_BYTES = 512 * 2**20
+MAX_FRAMES = 1_000_000
+MAX_JOINTS = 2000
+MAX_DEPTH = 100
+MAX_POINTS = 40_000_000  # Frames times joints: 480 MB of positions.
+MAX_LINE = 2**20
+MAX_SECONDS = 4 * 3600
+MIN_FPS, MAX_FPS = 5, 2000
+
+AXES = {"y": (0, 1, 0), "z": (0, 0, 1), "x": (1, 0, 0), "-y": (0, -1, 0), "-z": (0, 0, -1), "-x": (-1, 0, 0)}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What overrides the file and the readers' own judgement."""
+
+    fps: float | None = None
+    up: str | None = None
+    joints: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Capture:
+    """A take on its own rig, in its own units and axes. A parent comes before its children."""
+
+    format: str
+    names: list[str]
+    parents: list[int]
+    positions: Array  # [frames, joints, 3]
+    fps: float
+    rest: Array | None = None  # [joints, 3] with no rotation applied, where the format has such a pose.
+    up: str | None = None  # Where the format fixes it.
+
+
+def fault(path: Path, line: int | None, message: str) -> StickgenError:
+    return StickgenError(f"{path}, line {line}: {message}" if line else f"{path}: {message}")
+
+
+def check_size(path: Path, line: int | None, frames: int, joints: int) -> None:
+    if frames > MAX_FRAMES or frames * joints > MAX_POINTS:
+        limit = min(MAX_FRAMES, MAX_POINTS // joints)
+        raise fault(path, line, f"{frames:,} frames is over the limit of {limit:,} for this rig. Split the take.")
+
+
+class Lines:
+    """The lines of a text file that are not blank, one at a time, and refusals that name the current one."""
+
+    def __init__(self, path: Path, raw: Iterator[str]) -> None:
+        self.path, self.number, self._raw = path, 0, raw
+
+    def __iter__(self) -> "Lines":
+        return self
+
+    def __next__(self) -> str:
+        for line in self._raw:
+            self.number += 1
+            if len(line) >= MAX_LINE:
+                raise self.fault(f"the line is over {MAX_LINE:,} characters long. Export the file again.")
+            if text := line.strip():
+                return text
+        raise StopIteration
+
+    def fault(self, message: str) -> StickgenError:
+        return fault(self.path, self.number, message)
+
+    def numbers(self, words: list[str], count: int) -> list[float]:
+        if len(words) != count:
+            raise self.fault(
+                f"{count} numbers are needed here, not {len(words)}. The file is cut short or damaged; export it again."
+            )
+        try:
+            return list(map(float, words))
+        except ValueError as error:
+            word = str(error).partition(": ")[2][:40]
+            raise self.fault(f"{word} is not a number. Export the file again.") from None
+
+
+@contextmanager
+def open_lines(path: Path) -> Iterator[Lines]:
+    # Only joint names and comments can hold other than ASCII, and neither is worth refusing a take for.
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield Lines(path, iter(lambda: file.readline(MAX_LINE), ""))
+
+
+def euler(axes: str, radians: Array) -> Array:
+    """[..., 3, 3]: the product, left to right, of turns by radians[..., i] about axes[i]."""
+    product = np.broadcast_to(np.eye(3), (*radians.shape[:-1], 3, 3)).copy()
+    for index, axis in enumerate(axes):
+        first, second = ("xyz".index(axis) + 1) % 3, ("xyz".index(axis) + 2) % 3
+        cos, sin = np.cos(radians[..., index, None]), np.sin(radians[..., index, None])
+        a, b = product[..., first], product[..., second]
+        product[..., first], product[..., second] = cos * a + sin * b, cos * b - sin * a
+    return product
+
+
+def rest_pose(parents: list[int], offsets: Array) -> Array:
+    rest = np.array(offsets, dtype=float)
+    for joint, parent in enumerate(parents):
+        if parent >= 0:
+            rest[joint] += rest[parent]
+    return rest

@@ -1,0 +1,100 @@
+"""From a rig's joints to the project's skeleton. T is frames; `body` is [T, 16, 3] at the rig's own proportions."""
+
+import numpy as np
+
+from stickgen.motion import skeleton as sk
+from stickgen.motion.read.capture import Capture
+from stickgen.motion.read.rig import ancestors, words
+from stickgen.motion.skeleton import Array, unit
+
+THIGH, SHIN = (float(sk.BONE_LENGTHS[joint - 1]) for joint in (sk.L_KNEE, sk.L_ANKLE))
+LEG = THIGH + SHIN
+LEGS = ((sk.L_HIP, sk.L_KNEE, sk.L_ANKLE), (sk.R_HIP, sk.R_KNEE, sk.R_ANKLE))
+SHOULDERS = [sk.L_SHOULDER, sk.R_SHOULDER]
+CHEST_SHARE = float(sk.BONE_LENGTHS[0] / sk.BONE_LENGTHS[:2].sum())
+SHOULDER_SLOPE = float((sk.REST[sk.NECK, 1] - sk.REST[sk.L_SHOULDER, 1]) / sk.REST[sk.L_SHOULDER, 0])
+SKULL_SHARE = 0.1  # From a rig's head joint, at the skull's base, to the head's centre, in leg lengths.
+CLEARANCE = np.where(np.isin(np.arange(len(sk.JOINTS)), sk.ANKLES), sk.ANKLE_HEIGHT, 0.03)
+
+
+def finite_frames(points: Array) -> Array:
+    return points[np.isfinite(points).all(axis=(1, 2))]
+
+
+def length(vectors: Array) -> Array:
+    return np.linalg.norm(vectors, axis=-1)
+
+
+def leg_length(body: Array) -> float:
+    legs = [length(body[:, knee] - body[:, hip]) + length(body[:, ankle] - body[:, knee]) for hip, knee, ankle in LEGS]
+    return float(np.nanmedian(np.mean(legs, axis=0)))
+
+
+def gather(capture: Capture, mapping: dict[str, int]) -> Array:
+    """The body's 16 points. Rigs divide the spine as they please, so chest and neck are placed along it by height."""
+    body = np.zeros((len(capture.positions), len(sk.JOINTS), 3))
+    for name, joint in mapping.items():
+        body[:, sk.JOINTS.index(name)] = capture.positions[:, joint]
+    body[:, sk.PELVIS] = body[:, [sk.L_HIP, sk.R_HIP]].mean(axis=1)
+    body[~np.isfinite(body).all(axis=(1, 2))] = np.nan
+    if len(mapping) == len(sk.JOINTS) or np.isnan(body).all():
+        return body
+    below = set(ancestors(capture, mapping["l_hip"]))
+    spine = [joint for joint in ancestors(capture, mapping["head"])[::-1] if joint not in below]
+    line = np.concatenate([body[:, [sk.PELVIS]], capture.positions[:, [*spine, mapping["head"]]]], axis=1)
+    trunk = body[:, SHOULDERS].mean(axis=1) - body[:, sk.PELVIS]
+    heights = np.nanmedian(np.einsum("tjk,tk->tj", line - line[:, :1], unit(trunk)), axis=0)
+    half_width = np.nanmedian(length(body[:, sk.L_SHOULDER] - body[:, sk.R_SHOULDER])) / 2
+    neck = np.nanpercentile(length(trunk), 10) + SHOULDER_SLOPE * half_width  # Low: shoulders rise with the arms.
+    for name, height in (("chest", CHEST_SHARE * neck), ("neck", neck)):
+        if name not in mapping:
+            body[:, sk.JOINTS.index(name)] = _at_height(line, heights, height)
+    crown = unit(_crown(capture, mapping["head"], line[:, -1] - body[:, sk.CHEST]))
+    body[:, sk.HEAD] += crown * SKULL_SHARE * leg_length(body)
+    return body
+
+
+def _at_height(line: Array, heights: Array, height: float) -> Array:
+    rising = np.flatnonzero(heights > np.maximum.accumulate(np.r_[-1, heights[:-1]]))
+    weights = [np.interp(height, heights[rising], share) for share in np.eye(len(rising))]
+    return np.einsum("j,tjk->tk", weights, line[:, rising])
+
+
+def _crown(capture: Capture, head: int, otherwise: Array) -> Array:
+    for joint, parent in enumerate(capture.parents):
+        if parent == head and {"end", "top", "tip", "nub"} & set(words(capture.names[joint])):
+            towards = capture.positions[:, joint] - capture.positions[:, head]
+            if np.nanmedian(length(towards)) > 1e-3 * np.nanmedian(length(otherwise)):
+                return towards
+    return otherwise
+
+
+def is_native(body: Array) -> bool:
+    """Whether a body, scaled to metres, already has the skeleton's proportions."""
+    return bool(np.allclose(np.nanmedian(length(sk.bones(body)), axis=0), sk.BONE_LENGTHS, rtol=0.03))
+
+
+def is_reflected(body: Array) -> bool:
+    """Whether the knees bend backwards, as they seem to in a file with left-handed axes."""
+    across = unit(body[:, sk.L_HIP] - body[:, sk.R_HIP])
+    bends = [
+        np.sum(np.cross(unit(body[:, knee] - body[:, hip]), unit(body[:, ankle] - body[:, knee])) * across, axis=-1)
+        for hip, knee, ankle in LEGS
+    ]
+    return bool(np.nanmean(bends) < -0.1)
+
+
+def retarget(body: Array) -> Array:
+    """Keep each bone's direction, but solve the legs for where the ankles were, so that planted feet stay put."""
+    directions = sk.bones(body)
+    for hip, knee, ankle in LEGS:
+        thigh, shin = directions[:, knee - 1], directions[:, ankle - 1]
+        target = (thigh + shin) * (LEG / np.maximum(length(thigh) + length(shin), 1e-9))[:, None]
+        middle, end = sk.reach(np.zeros_like(target), target, thigh, THIGH, SHIN)
+        directions[:, knee - 1], directions[:, ankle - 1] = middle, end - middle
+    return sk.from_directions(body[:, sk.PELVIS], directions)
+
+
+def floor_height(clip: Array) -> float:
+    """Where the body's lowest part keeps coming back to, whatever part that is."""
+    return float(np.nanpercentile((clip[..., 1] - CLEARANCE).min(axis=1), 10))
