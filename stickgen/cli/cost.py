@@ -1,3 +1,203 @@
+"""`stickgen cost`, `stickgen gpus` and `stickgen storage`."""
+
+import json
+import math
+from dataclasses import asdict, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from stickgen.errors import StickgenError
+from stickgen.project import Project
+
+if TYPE_CHECKING:
+    from stickgen.cost.quote import Pricer, Quote
+
 app = typer.Typer()
+
+
+class Kind(StrEnum):
+    projected = "projected"
+    reference = "reference"
+    measured = "measured"
+    paid = "paid"
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("it must be a finite number.")
+    return value
+
+
+def _amount(text: str, least: float = 0) -> Any:
+    return typer.Option(min=least, max=1e9, callback=_finite, help=text)
+
+
+Prices = Annotated[str | None, typer.Option(help="A shipped price book, or the path of your own.")]
+ProfileName = Annotated[str | None, typer.Option(help="A profile of params.yaml other than the active one.")]
+Clips = Annotated[int | None, typer.Option(min=1, max=10**10, help="Project for this many ten-second training clips.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _pricer(prices: str | None, market: str | None, profile: str | None, clips: int | None) -> "Pricer":
+    from stickgen.cost.projection import Forecast
+    from stickgen.cost.quote import open_pricer
+    from stickgen.profiles import load_params
+
+    project = Project.find()
+    return open_pricer(Forecast(project, load_params(project), profile, clips), prices, market)
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+@app.command()
+def cost(
+    hours: Annotated[Kind, typer.Option(help="The kind of figure to price.")] = Kind.projected,
+    variants: Annotated[str, typer.Option(help="Only these, such as small,medium.")] = "",
+    stages: Annotated[str, typer.Option(help="Only these, such as pretrain,sft@large, and their preparation.")] = "",
+    stale: Annotated[bool, typer.Option("--stale", help="Only what `dvc repro` would now rerun.")] = False,
+    profile: ProfileName = None,
+    clips: Clips = None,
+    prices: Prices = None,
+    market: Annotated[str | None, typer.Option(help="One of the book's markets; its first by default.")] = None,
+    volume_gb: Annotated[float | None, _amount("The volume's size; the configured or recommended by default.")] = None,
+    months: Annotated[float | None, _amount("Months of storage; 1 for a plan, 0 for --stale and past runs.")] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="Pods at a time, as in `stickgen run`.")] = 1,
+    margin: Annotated[float, _amount("Multiply the hours by this, to allow for experiments.", 1)] = 1,
+    budget: Annotated[float | None, _amount("Exit non-zero if the total may be over this many USD.")] = None,
+    as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+) -> None:
+    """What each stage and variant will cost, or did."""
+    from stickgen.cost import graph, reference, storage, views
+    from stickgen.cost.ledger import read_ledger
+    from stickgen.cost.quote import choose_stages
+
+    if as_json + as_csv + as_markdown > 1:
+        raise StickgenError("Give only one of --json, --csv and --markdown.")
+    if hours != Kind.projected and (profile or clips or jobs > 1):
+        raise StickgenError(f"--profile, --clips and --jobs change projections only. Drop them, or `--hours {hours}`.")
+    if hours == Kind.paid and (stale or margin != 1):
+        raise StickgenError("--stale and --margin are about runs to come. Drop them, or `--hours paid`.")
+    pricer = _pricer(prices or (reference.PRICES if hours == Kind.reference else None), market, profile, clips)
+    forecast = pricer.forecast
+    chosen = choose_stages(pricer.graph, forecast.params, _names(stages), _names(variants), upstream=stale)
+    if stale:
+        if forecast.profile_name != forecast.params.profile:
+            raise StickgenError("DVC knows what is stale for the active profile only. Drop --profile, or --stale.")
+        rerun = graph.stale(forecast.project, pricer.graph)
+        chosen = [stage for stage in chosen if stage in rerun]
+    # Unfiltered, what was paid includes stages that have since been removed.
+    attempts = [
+        one for one in read_ledger(forecast.project) if one.stage in chosen or not (stages or variants or stale)
+    ]
+    quotes = {
+        Kind.projected: lambda: pricer.projected(chosen, jobs),
+        Kind.reference: lambda: (pricer if hours == Kind.reference else pricer.at_plan_prices()).reference(chosen),
+        Kind.measured: lambda: pricer.measured(chosen),
+        Kind.paid: lambda: pricer.paid(attempts),
+    }
+    if months is None:
+        months = 1 if volume_gb is not None or (hours in (Kind.projected, Kind.reference) and not stale) else 0
+    if volume_gb is None:
+        planned = storage.volume_for(sum(reference.STORAGE_GB.values())) if hours == Kind.reference else None
+        volume_gb = (
+            pricer.config.volume_gb or planned or storage.recommended_volume(forecast, pricer.config, pricer.graph)
+        )
+    quote = replace(quotes[hours]().with_margin(margin), volume_gb=volume_gb, months=months)
+    if stale:
+        quote.notes.insert(0, f"Stale, with all that follows from them: {len(chosen)} of {len(pricer.graph)} stages.")
+    if as_json:
+        typer.echo(json.dumps(views.quote_json(quote), indent=2))
+    elif as_csv:
+        typer.echo(views.quote_csv(quote), nl=False)
+    else:
+        table = views.quote_table(quote)
+        others = (make() for kind, make in quotes.items() if kind != hours and not stale)
+        table.notes += [views.summary(other) for other in others if other.lines]
+        typer.echo(table.markdown() if as_markdown else table.text(), nl=False)
+    if budget is not None:
+        _hold_to(budget, quote)
+
+
+def _hold_to(budget: float, quote: "Quote") -> None:
+    from stickgen.cost.prices import cents, exact
+
+    if cents(quote.total.high) > exact(budget):
+        raise StickgenError(f"The {quote.kind} total reaches {cents(quote.total.high)} USD, over --budget {budget:g}.")
+    if quote.total.unknown:
+        missing = [line.stage for line in quote.lines if line.usd.unknown] + ["storage"] * quote.storage.unknown
+        raise StickgenError(
+            f"--budget cannot be checked: the cost of {', '.join(missing)} is unknown. "
+            "Choose another book with --prices, or other stages with --stages."
+        )
+
+
+@app.command()
+def gpus(
+    stage: Annotated[str, typer.Argument(help="A stage of dvc.yaml, such as pretrain@large.")],
+    profile: ProfileName = None,
+    clips: Clips = None,
+    prices: Prices = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank cards for one stage by cost per run, in every market of every price book."""
+    from stickgen.cost import views
+    from stickgen.cost.graph import select
+    from stickgen.cost.offers import rank
+    from stickgen.cost.prices import load_book, shipped_books
+
+    pricer = _pricer(prices, None, profile, clips)
+    stage, *more = select(pricer.graph, [stage])
+    if more:
+        raise StickgenError(f"That is several stages. Name one of {', '.join([stage, *more])}.")
+    others = [] if prices else [load_book(name) for name in shipped_books() if name != pricer.book.name]
+    markets = [replace(pricer, book=book, market=name) for book in (pricer.book, *others) for name in book.markets]
+    offers = [offer for one in markets for offer in rank(one, stage, with_tier=one is markets[0])]
+    if as_json:
+        typer.echo(json.dumps(views.offers_json(pricer.forecast, stage, offers), indent=2))
+    else:
+        typer.echo(views.offers_table(pricer.forecast, stage, offers).text(), nl=False)
+
+
+@app.command()
+def storage(profile: ProfileName = None, clips: Clips = None, prices: Prices = None, as_json: AsJson = False) -> None:
+    """Budgeted, projected and actual disk space, and the volume to rent."""
+    from stickgen.cost import views
+    from stickgen.cost.quote import Usd
+    from stickgen.cost.storage import over_budget, usage, volume_for
+
+    pricer = _pricer(prices, None, profile, clips)
+    forecast, book, configured = pricer.forecast, pricer.book, pricer.config.volume_gb
+    classes = usage(forecast, pricer.config, pricer.graph)
+    total = views.total_usage(classes)
+    volume_gb = volume_for(total.projected_gb)
+    warnings = [warning for stage in pricer.graph if (warning := over_budget(forecast.project, stage))]
+    if configured and configured != volume_gb:
+        fit = "too small for the projection" if configured < total.projected_gb else "not the recommended size"
+        warnings.append(f"training.network_volume.size_gb is {configured}, which is {fit}.")
+    if as_json:
+        sizes = {
+            name: {key: round(gb, 6) for key, gb in asdict(one).items()}
+            for name, one in {**classes, "total": total}.items()
+        }
+        content = {
+            "version": views.VERSION,
+            **views.book_json(book, pricer.market),
+            "profile": forecast.profile_name,
+            "corpus": forecast.corpus.label,
+            "total": sizes.pop("total"),
+            "classes": sizes,
+            "recommended_volume_gb": volume_gb,
+            "usd_per_month": views.usd_json(Usd.of(book.volume_usd(volume_gb)))["usd"],
+            "warnings": warnings,
+        }
+        typer.echo(json.dumps(content, indent=2))
+    else:
+        table = views.storage_table(forecast, classes, volume_gb, book)
+        table.notes += warnings
+        typer.echo(table.text(), nl=False)

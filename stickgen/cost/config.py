@@ -1,5 +1,6 @@
 """runpod/config.yaml: each stage's GPU tier and storage budget, and the limits on spending."""
 
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stickgen.cost.catalogue import CPU, find_card
+from stickgen.cost.prices import Book, load_book, shipped_books
 from stickgen.errors import StickgenError, nearest
 from stickgen.params import between, build, read_yaml
 from stickgen.project import VARIANTS, Project
@@ -128,6 +130,19 @@ class Config:
     def budget_gb(self, stage: str) -> float:
         budget = self._setting(stage, "budget_gb")
         return DEFAULT_BUDGETS_GB.get(stage, DEFAULT_BUDGET_GB) if budget is None else budget
+
+    def book(self) -> Book:
+        """A book of the user's own must lie under runpod/, where DVC sees it change."""
+        name, folder = self.cost.prices, self.path.parent
+        if name not in shipped_books():
+            places = (Path(os.path.normpath(start / name)) for start in (folder, folder.parent))
+            if not (found := [path for path in places if path.is_file() and path.is_relative_to(folder)]):
+                raise StickgenError(
+                    f"{self.path}: cost.prices is {name!r}, which is neither a file under {folder.name}/ "
+                    f"nor one of {', '.join(shipped_books())}."
+                )
+            name = str(found[0])
+        return load_book(name)
 
     def check(self, stages: Collection[str]) -> None:
         """Refuse a line that names none of the graph's stages, and a stage that has no tier."""

@@ -84,9 +84,9 @@ def shipped_books() -> list[str]:
     return sorted(file.stem for file in BOOKS.glob("*.yaml"))
 
 
-def load_book(name: str, folder: Path = Path()) -> Book:
-    """A shipped book by name, or the user's own by its path from `folder`."""
-    path = BOOKS / f"{name}.yaml" if name in shipped_books() else folder / name
+def load_book(name: str) -> Book:
+    """A shipped book by name, or the user's own by its path."""
+    path = BOOKS / f"{name}.yaml" if name in shipped_books() else Path(name)
     if not path.is_file():
         raise StickgenError(
             f"{name!r} is neither a file nor a shipped price book. Did you mean `{nearest(name, shipped_books())}`?"

@@ -3,8 +3,8 @@
 import json
 import math
 import shutil
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -106,6 +106,13 @@ def actual_gb(project: Project, stages: Iterable[str]) -> dict[str, float]:
     return totals
 
 
+def usage(forecast: Forecast, config: Config, stages: Collection[str]) -> dict[str, Usage]:
+    actual = actual_gb(forecast.project, stages)
+    return {
+        name: replace(one, actual_gb=actual[name]) for name, one in projected_usage(forecast, config, stages).items()
+    }
+
+
 def _cached(cache: Path, out: dict[str, str]) -> Iterator[Path]:
     if md5 := out.get("md5"):
         yield (file := cache / "files" / "md5" / md5[:2] / md5[2:])
@@ -120,7 +127,7 @@ def volume_for(gb: float) -> int:
 
 
 def recommended_volume(forecast: Forecast, config: Config, stages: Iterable[str]) -> int:
-    return volume_for(sum(usage.projected_gb for usage in projected_usage(forecast, config, stages).values()))
+    return volume_for(sum(one.projected_gb for one in projected_usage(forecast, config, stages).values()))
 
 
 def recommended_volume_gb(project: Project) -> int:
