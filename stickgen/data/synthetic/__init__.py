@@ -1,0 +1,1 @@
+"""A seeded corpus of captioned motion made by kinematics, for a first run without data."""
