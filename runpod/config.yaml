@@ -33,7 +33,7 @@ stages:
 training:
   network_volume:
     size_gb: null  # null takes the size that `stickgen storage` recommends.
-    raw_gb: 20  # The budget for data/raw.
+    raw_gb: 50  # The budget for data/raw.
 
 cost:
   prices: runpod-2026-11  # A shipped price book, or the path of your own under runpod/.

@@ -1,5 +1,6 @@
 """`stickgen cost`, `stickgen gpus` and `stickgen storage`."""
 
+import gc
 import json
 import math
 from dataclasses import asdict, replace
@@ -73,6 +74,7 @@ def cost(
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
     """What each stage and variant will cost, or did."""
+    gc.disable()  # A fifth of this short command's time would go on collecting during imports.
     from stickgen.cost import graph, reference, storage, views
     from stickgen.cost.ledger import read_ledger
     from stickgen.cost.quote import choose_stages
@@ -146,8 +148,8 @@ def gpus(
     as_json: AsJson = False,
 ) -> None:
     """Rank cards for one stage by cost per run, in every market of every price book."""
-    from stickgen.cost import views
     from stickgen.cost.graph import select
+    from stickgen.cost.offer_views import offers_json, offers_table
     from stickgen.cost.offers import rank
     from stickgen.cost.prices import load_book, shipped_books
 
@@ -159,9 +161,9 @@ def gpus(
     markets = [replace(pricer, book=book, market=name) for book in (pricer.book, *others) for name in book.markets]
     offers = [offer for one in markets for offer in rank(one, stage, with_tier=one is markets[0])]
     if as_json:
-        typer.echo(json.dumps(views.offers_json(pricer.forecast, stage, offers), indent=2))
+        typer.echo(json.dumps(offers_json(pricer.forecast, stage, offers), indent=2))
     else:
-        typer.echo(views.offers_table(pricer.forecast, stage, offers).text(), nl=False)
+        typer.echo(offers_table(pricer.forecast, stage, offers).text(), nl=False)
 
 
 @app.command()
@@ -176,7 +178,7 @@ def storage(profile: ProfileName = None, clips: Clips = None, prices: Prices = N
     classes = usage(forecast, pricer.config, pricer.graph)
     total = views.total_usage(classes)
     volume_gb = volume_for(total.projected_gb)
-    warnings = [warning for stage in pricer.graph if (warning := over_budget(forecast.project, stage))]
+    warnings = [warning for stage in pricer.graph if (warning := over_budget(forecast.project, stage, pricer.config))]
     if configured and configured != volume_gb:
         fit = "too small for the projection" if configured < total.projected_gb else "not the recommended size"
         warnings.append(f"training.network_volume.size_gb is {configured}, which is {fit}.")

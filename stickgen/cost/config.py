@@ -60,7 +60,7 @@ class _Gpu:
 @dataclass
 class _Volume:
     size_gb: int | None = between(10, 4096, default=None)  # RunPod's limits.
-    raw_gb: float = between(0, default=20.0)
+    raw_gb: float = between(0, default=50.0)
 
 
 @dataclass

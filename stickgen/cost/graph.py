@@ -24,27 +24,26 @@ Graph = dict[str, Stage]  # By name; every stage comes after those that it reads
 
 
 @contextmanager
-def _repo(project: Project) -> Iterator[Any]:
+def _repo(project: Project, git: bool = False) -> Iterator[Any]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
     try:
-        with Repo(str(project.root), uninitialized=True) as repo:
+        with Repo(str(project.root), uninitialized=True, config=None if git else {"core": {"no_scm": True}}) as repo:
             yield repo
     except DvcException as error:
         raise StickgenError(f"DVC cannot read {project.root / 'dvc.yaml'}: {error}") from None
 
 
-def _pipeline(repo: Any) -> list[Any]:
-    """Without the stages that stand for .dvc files, and those of other pipelines in the repository."""
-    file = Path(repo.root_dir) / "dvc.yaml"
-    return [stage for stage in repo.index.stages if Path(stage.path) == file]
-
-
 def read_graph(project: Project) -> Graph:
     """Takes no lock, so it works while a stage runs."""
+    from dvc.dvcfile import ProjectFile
+    from dvc.stage.loader import StageLoader
+
     with _repo(project) as repo:
-        found = _pipeline(repo)
+        # DVC's index would also search the whole tree and parse dvc.lock, which takes twice as long.
+        file = ProjectFile(repo, str(Path(repo.root_dir) / "dvc.yaml"))
+        found = list(StageLoader(file, file.contents).values())
 
         def paths(files: Iterable[Any]) -> tuple[str, ...]:
             return tuple(Path(file.fs_path).relative_to(repo.root_dir).as_posix() for file in files if file.is_in_repo)
@@ -104,12 +103,13 @@ def changed(project: Project) -> set[str]:
     """The stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
     from dvc.lock import LockError
 
-    with _repo(project) as repo:
+    with _repo(project, git=True) as repo:
         try:
             status = repo.status(check_updates=False)
         except LockError:
             raise StickgenError("A DVC command is running in this project. Try again when it has ended.") from None
-        return {stage.name for stage in _pipeline(repo) if stage.addressing in status and not stage.frozen}
+        own = (stage for stage in repo.index.stages if Path(stage.path) == Path(repo.root_dir) / "dvc.yaml")
+        return {stage.name for stage in own if stage.addressing in status and not stage.frozen}
 
 
 def stale(project: Project, graph: Graph | None = None) -> list[str]:

@@ -136,7 +136,7 @@ def recommended_volume_gb(project: Project) -> int:
 
 
 def size_text(gb: float) -> str:
-    return f"{gb:,.1f} GB" if gb >= 1 else f"{gb * 1000:.{0 if gb >= 0.01 or not gb else 1}f} MB"
+    return f"{gb:,.1f} GB" if gb >= 1 else f"{gb * 1000:.{1 if 5e-5 < gb < 0.01 else 0}f} MB"
 
 
 def check_space(project: Project, params: Params, stage: str) -> None:
@@ -158,9 +158,9 @@ def check_space(project: Project, params: Params, stage: str) -> None:
         )
 
 
-def over_budget(project: Project, stage: str) -> str | None:
+def over_budget(project: Project, stage: str, config: Config | None = None) -> str | None:
     """A warning if the stage's output, with its copy in DVC's cache and its resume state, outgrew its budget."""
-    folder, config = output_of(project, stage)[1], load_config(project)
+    folder, config = output_of(project, stage)[1], config or load_config(project)
     output = size_of(folder or project.reports / "index.html") if folder or stage == "report" else 0
     taken = (COPIES * output + size_of(project.resume(stage))) / GB
     if taken <= (budget := config.budget_gb(stage)):

@@ -1,0 +1,146 @@
+"""Gathers what page.html shows."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from stickgen.cost import storage, tables, views
+from stickgen.cost.corpus import read_metrics
+from stickgen.cost.quote import SHARED, Line, Pricer, Quote, Usd, total_hours, total_usd
+from stickgen.files import read_json
+from stickgen.project import METRICS_VERSION, PHASES, VARIANTS, Project
+from stickgen.report.charts import Chart, loss_curve
+
+EXAMPLES = 8  # Dropped clips shown for each reason.
+NAMES = {"real": "Real clips", "shuffled": "Shuffled captions", "pretrain": "Pretrain", "sft": "SFT", "lora": "LoRA"}
+# Title, what is better, and format.
+QUALITY = {
+    "r_at_1": ("Top-1 retrieval", "higher", "{:.0%}"),
+    "r_at_3": ("Top-3 retrieval", "higher", "{:.0%}"),
+    "fid": ("FID", "lower", "{:.3f}"),
+    "diversity": ("Diversity", "near real", "{:.2f}"),
+    "variety": ("Variety for one prompt", "higher", "{:.2f}"),
+    "slide": ("Foot slide, m/s", "near real", "{:.3f}"),
+    "stretch": ("Limb stretch, %", "lower", "{:.1f}"),
+    "jerk": ("Jerk, m/s³", "near real", "{:.0f}"),
+    "penetration": ("Below the floor, cm", "lower", "{:.2f}"),
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A point of cost against quality."""
+
+    variant: str
+    phase: str
+    usd: Usd  # Projected, with the pretraining that it starts from.
+    seconds: float
+    figures: dict[str, Any]
+
+    @property
+    def point(self) -> tuple[float, float] | None:
+        top_3 = self.figures.get("r_at_3", {}).get("mean")
+        return None if top_3 is None or self.usd.unknown else (float(self.usd.low + self.usd.high) / 2, 100 * top_3)
+
+
+def _own_json(path: Path, key: str) -> list[dict[str, Any]]:
+    return read_json(path, METRICS_VERSION)[key] if path.is_file() else []
+
+
+def _samples(folder: Path) -> list[dict[str, Any]]:
+    def embedded(name: str) -> str:
+        return f"data:image/gif;base64,{base64.b64encode((folder / name).read_bytes()).decode()}"
+
+    return [
+        {"prompt": sample["prompt"], "images": {phase: embedded(name) for phase, name in sample["files"].items()}}
+        for sample in _own_json(folder / "samples.json", "samples")
+    ]
+
+
+def _costs(quotes: Mapping[str, Quote], group: str) -> dict[str, Any]:
+    """The group's lines by stage and kind, and by kind alone."""
+    totals = {kind: quote.by_variant().get(group, []) for kind, quote in quotes.items()}
+    stages: dict[str, dict[str, list[Line]]] = defaultdict(lambda: {kind: [] for kind in quotes})
+    for kind, lines in totals.items():
+        for line in lines:
+            stages[line.stage][kind].append(line)
+    return {"stages": dict(stages), "totals": totals}
+
+
+def _variant(project: Project, quotes: Mapping[str, Quote], name: str) -> dict[str, Any]:
+    runs = {phase: read_metrics(project, f"{phase}@{name}") for phase in PHASES}
+    evaluated, costs = read_metrics(project, f"evaluate@{name}"), _costs(quotes, name)
+    rows, models = evaluated.get("rows", {}), []
+    for phase in (phase for phase in PHASES if phase in rows):
+        stages = [costs["stages"][stage] for stage in {f"pretrain@{name}", f"{phase}@{name}"} & costs["stages"].keys()]
+        projected, measured = ([line for one in stages for line in one[kind]] for kind in ("projected", "measured"))
+        models.append(Model(name, phase, total_usd(projected), total_hours(measured).high * 3600, rows[phase]))
+    adapters = [stage for stage in costs["stages"] if stage.startswith("adapter@")]
+    curves = {NAMES[phase]: f"{phase}@{name}" for phase in PHASES} | {stage: stage for stage in adapters}
+    return {
+        "name": name,
+        "stand_in": runs["pretrain"].get("stand_in", name in quotes["projected"].stand_ins),
+        "parameters": runs["pretrain"].get("parameters"),
+        "costs": costs,
+        "clips": evaluated.get("clips"),
+        "rows": {row: rows[row] for row in (*PHASES, "real", "shuffled") if row in rows},
+        "notes": sorted({figure["note"] for row in rows.values() for figure in row.values() if "note" in figure}),
+        "models": models,
+        "curves": [
+            (title, curve, read_metrics(project, stage))
+            for title, stage in curves.items()
+            if (curve := loss_curve(project.curve(stage)))
+        ],
+        "samples": _samples(project.reports / name),
+    }
+
+
+def _dropped(project: Project) -> list[tuple[str, list[dict[str, Any]]]]:
+    reasons = defaultdict(list)
+    for clip in _own_json(project.curated / "dropped.json", "dropped"):
+        reasons[clip["reason"]].append(clip)
+    return sorted(reasons.items(), key=lambda item: -len(item[1]))
+
+
+def render(pricer: Pricer, quotes: Mapping[str, Quote]) -> str:
+    forecast, project = pricer.forecast, pricer.forecast.project
+    variants = [_variant(project, quotes, name) for name in VARIANTS if name in quotes["projected"].by_variant()]
+    models = [model for variant in variants for model in variant["models"]]
+    points = [model.point for model in models if model.point]
+    usage = storage.usage(forecast, pricer.config, pricer.graph)
+    volume_gb = storage.volume_for(views.total_usage(usage).projected_gb)
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(NAMES=NAMES, QUALITY=QUALITY, PHASES=PHASES, EXAMPLES=EXAMPLES, gpu_text=tables.gpu_text)
+    pages.filters.update(
+        usd=tables.usd_text,
+        cost=lambda lines: tables.usd_text(total_usd(lines)),
+        hours=lambda lines: tables.hours_text(total_hours(lines)),
+        took=lambda lines: tables.duration_text(total_hours(lines).high * 3600),
+        duration=tables.duration_text,
+        count="{:,}".format,
+        tick=lambda value: f"{value / 1000:g}k" if value >= 1000 else f"{value:g}",
+    )
+    return pages.get_template("page.html").render(
+        profile=forecast.profile_name,
+        quotes=quotes,
+        variants=variants,
+        stand_ins=[variant["name"] for variant in variants if variant["stand_in"]],
+        shared=_costs(quotes, SHARED),
+        models=models,
+        scatter=Chart.around([*points, (0, 100)], 400, 280) if points else None,
+        storage=views.storage_table(forecast, usage, volume_gb, pricer.book),
+        curated=read_metrics(project, "curate"),
+        skipped=read_metrics(project, "ingest").get("skipped", 0),
+        dropped=_dropped(project),
+    )

@@ -1,0 +1,77 @@
+"""A project with the shipped settings, and the files that its stages would leave."""
+
+import json
+import shutil
+
+from typer.testing import CliRunner
+
+from stickgen.cli.main import app
+from stickgen.cost.projection import Forecast
+from stickgen.files import write_json
+from stickgen.profiles import load_params
+from stickgen.project import Project
+from tests.scratch import CHECKOUT
+
+A4000, A5000, A6000 = "NVIDIA RTX A4000", "NVIDIA RTX A5000", "NVIDIA RTX A6000"
+RTX_4090, A100_40, A100_80 = "NVIDIA GeForce RTX 4090", "NVIDIA A100-PCIE-40GB", "NVIDIA A100 80GB PCIe"
+THREE_LINES = """\
+gpu: {type: "NVIDIA RTX A5000"}
+training: {network_volume: {size_gb: 200}}
+cost: {spot_instances: true, auto_shutdown: true, max_cost_per_hour: 2.0}
+"""
+
+
+def bare_project(folder):
+    for name in ("dvc.yaml", "params.yaml", "runpod/config.yaml", ".dvc/config"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, folder / name)
+    return Project(folder)
+
+
+def configure(project, text):
+    (project.root / "runpod/config.yaml").write_text(text)
+
+
+def forecast(project, profile=None, clips=None):
+    return Forecast(project, load_params(project), profile, clips)
+
+
+def stickgen(line):
+    """What the command prints. A refusal is raised."""
+    done = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def as_json(line):
+    return json.loads(stickgen(f"{line} --json"))
+
+
+def write_metrics(project, stage, **figures):
+    write_json(project.metrics(stage), {"version": 1, "seconds": 9.0, "device": "cpu", **figures})
+
+
+def write_corpus(project, train=1000, mean_frames=100):
+    sets = {
+        name: {"train": clips, "mean_frames": mean_frames} for name, clips in (("pretrain", train), ("sft", train // 2))
+    }
+    counts = {"takes": 600, "takes_kept": 570, "clips": 640, "clips_kept": 610}
+    write_metrics(project, "curate", **counts, dropped={}, sets=sets, sources={"zombie": 6400})
+
+
+def write_training(project, stage, work, train_seconds, device_name="Test CPU", device="cpu", load_seconds=10, **more):
+    """The metrics of a run that did `work`."""
+    figures = {
+        "seconds": train_seconds + load_seconds,
+        "train_seconds": train_seconds,
+        "device": device,
+        "device_name": device_name,
+        "devices": 1,
+        "steps": work.steps,
+        "planned_steps": work.steps,
+        "frames": work.frames,
+        "frames_per_s": work.frames / train_seconds,
+        "flops_per_s": work.flops / train_seconds,
+        "parameters": work.parameters,
+    }
+    write_metrics(project, stage, **figures | more)
