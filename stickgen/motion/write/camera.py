@@ -5,9 +5,9 @@ import numpy as np
 from stickgen.motion.skeleton import FPS, PELVIS, Array
 
 # Degrees round from the figure's front towards its left, and degrees above the floor.
-CAMERAS = {"three-quarter": (-35, 15), "front": (0, 9), "side": (-90, 9), "top": (180, 90)}
+CAMERAS = {"three-quarter": (-44, 15), "front": (0, 9), "side": (-90, 9), "top": (180, 90)}
 DISTANCE = 7.0  # m
-HALF_VIEW = 1.25  # m either side of the centre: room for raised hands, so most clips share one zoom.
+HALF_VIEW = 1.2  # m either side of the centre: room for raised hands, so most clips share one zoom.
 MARGIN = 0.17  # m round each joint, for the head's radius.
 CENTRE_HEIGHT = 0.92  # m
 

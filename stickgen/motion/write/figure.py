@@ -12,7 +12,8 @@ COLOURS = {
 }  # fmt: skip
 L_TOE, R_TOE, L_EYE, R_EYE = range(16, 20)
 HEAD_RADIUS, EYE_RADIUS = 0.118, 0.017  # m
-MARK_SPACING, FLOOR_RADIUS = 0.5, 2.1  # m
+LIGHT = (0.3, -1, -0.35)  # Times its height, this takes a point to its shadow.
+MARK_SPACING, FLOOR_RADIUS = 0.6, 1.7  # m
 
 # A colour, a radius in metres and the points passed through. Each stroke is drawn whole, the farthest first.
 STROKES = (
@@ -44,11 +45,11 @@ def with_feet_and_eyes(clip: Array) -> Array:
         shin = unit(clip[:, ankle - 1] - clip[:, ankle])
         thigh = unit(clip[:, ankle - 2] - clip[:, ankle - 1])
         ahead = unit(np.cross(hips + np.cross(thigh, shin), shin))
-        toe = clip[:, ankle] + 0.125 * ahead - 0.035 * shin
-        # A foot near the floor lies flat on it, whatever the shin does.
-        flat = clip[:, ankle] + 0.125 * unit(sk.over_floor(ahead) + 0.3 * sk.over_floor(shin)) - [0, 0.035, 0]
-        lifted = np.clip((clip[:, ankle, 1:2] - sk.ANKLE_HEIGHT) / 0.12, 0, 1)
-        toes.append(flat + lifted * (toe - flat))
+        square = 0.125 * ahead - 0.035 * shin
+        # A foot that is stood on lies flat, however the shin leans.
+        flat = 0.125 * unit(sk.over_floor(ahead)) - [0, 0.035, 0]
+        stood_on = np.clip(1 - (clip[:, ankle, 1:2] - sk.ANKLE_HEIGHT) / 0.15, 0, 1) * np.clip(2 * shin[:, 1:2], 0, 1)
+        toes.append(clip[:, ankle] + square + stood_on * (flat - square))
     up = unit(clip[:, sk.HEAD] - clip[:, sk.NECK])
     ahead = unit(np.cross(clip[:, sk.L_SHOULDER] - clip[:, sk.R_SHOULDER], up))
     eyes = [clip[:, sk.HEAD] + 0.088 * ahead + 0.018 * up + side * np.cross(up, ahead) for side in (0.04, -0.04)]

@@ -7,7 +7,9 @@ import numpy as np
 from stickgen.errors import StickgenError
 from stickgen.files import replacing
 from stickgen.motion.skeleton import JOINTS, Array
+from stickgen.motion.write.bvh import write_bvh
 from stickgen.motion.write.camera import CAMERAS
+from stickgen.motion.write.player import write_player
 from stickgen.motion.write.segments import write_segments
 from stickgen.motion.write.video import write_gif, write_mp4
 
@@ -29,7 +31,7 @@ def check_output(path: Path | str, camera: str = "three-quarter") -> None:
 
 
 def write_motion(
-    clip: Array, path: Path | str, *, description: str = "", camera: str = "three-quarter", size: int = 360
+    clip: Array, path: Path | str, *, description: str = "", camera: str = "three-quarter", size: int = 336
 ) -> None:
     """Write [frames, 16, 3] whole or not at all. `size` is the side of a GIF or MP4 in pixels."""
     check_output(path, camera)
@@ -49,6 +51,10 @@ def write_motion(
                     write_mp4(clip, scratch, description, camera, size)
                 case ".motion":
                     write_segments(clip, scratch, description, camera)
+                case ".bvh":
+                    write_bvh(clip, scratch)
+                case ".html":
+                    write_player(clip, scratch, description, camera)
                 case ".npy":
                     with scratch.open("wb") as file:
                         np.save(file, clip)

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import unicodedata
 from functools import cache
 from itertools import pairwise
 
@@ -10,13 +11,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from stickgen.motion.skeleton import Array
 from stickgen.motion.write.camera import Camera
-from stickgen.motion.write.figure import COLOURS, FLOOR_RADIUS, MARK_SPACING, STROKES, with_feet_and_eyes
+from stickgen.motion.write.figure import COLOURS, FLOOR_RADIUS, LIGHT, MARK_SPACING, STROKES, with_feet_and_eyes
 
 OVERSAMPLING = 3  # Pillow's shapes have hard edges, so they are drawn larger and averaged down.
-LIGHT = np.array([[1, 0, 0], [0.3, 0, -0.35], [0, 0, 1]])  # Takes a point to its shadow on the floor.
 _TURN = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 RIM = FLOOR_RADIUS * np.stack([np.cos(_TURN), 0 * _TURN, np.sin(_TURN)], axis=1)
-_STEPS = np.arange(-5, 6) * MARK_SPACING
+_STEPS = np.arange(-4, 5) * MARK_SPACING
 GRID = np.array([(x, 0, z) for x in _STEPS for z in _STEPS])
 
 
@@ -24,7 +24,8 @@ def caption(text: str, width: int, height: int, font_size: int, centred: bool = 
     """Up to two lines of text, ending in dots if there is more."""
     band = Image.new("RGB", (width, height), COLOURS["sky"])
     font = ImageFont.load_default(font_size)
-    text = " ".join(text.split())[:400]
+    # Pillow's own font, the same on every machine, has no accented letters.
+    text = "".join(c for c in unicodedata.normalize("NFKD", " ".join(text.split())) if not unicodedata.combining(c))
     letters = max(4, int(0.88 * width * len(text) / max(font.getlength(text), 1)))
     lines = "\n".join(textwrap.wrap(text, letters, max_lines=2, placeholder="..."))
     x, anchor, align = (width / 2, "mm", "center") if centred else (font_size / 2, "lm", "left")
@@ -95,7 +96,7 @@ class Scene:
     def draw(self, frame: int) -> Image.Image:
         picture = self._draw_floor(frame).copy()
         figure = self.pixels(self.points[frame], frame)
-        shadow = self.pixels(self.points[frame] @ LIGHT, frame)
+        shadow = self.pixels(self.points[frame] + self.points[frame, :, 1:2] * LIGHT, frame)
         # Only the box round the figure is oversampled, which is most of the time saved.
         both = np.concatenate([figure, shadow]) / OVERSAMPLING
         pad = 0.14 * both[:, 2:] + 2

@@ -11,10 +11,7 @@ from stickgen.motion.write.figure import COLOURS
 from stickgen.motion.write.picture import Scene
 
 # The colours that meet at an edge, and how many shades go between them. Few shades make a small file.
-EDGES = (
-    ("sky", "body", 6), ("sky", "left", 4), ("sky", "right", 4), ("floor", "left", 2), ("floor", "right", 2),
-    ("body", "left", 2), ("body", "right", 1), ("left", "right", 2), ("floor", "shadow", 1), ("sky", "floor", 1),
-)  # fmt: skip
+EDGES = (("sky", "body", 3), ("sky", "left", 2), ("sky", "right", 2), ("body", "left", 1), ("left", "right", 1))
 
 
 @cache
@@ -29,7 +26,7 @@ def _palette() -> Image.Image:
 def write_gif(clip: Array, path: Path, description: str, camera: str, size: int) -> None:
     scene = Scene(clip, camera, size, description)
     frames = (scene.draw(frame).quantize(palette=_palette(), dither=Image.Dither.NONE) for frame in range(len(clip)))
-    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=1000 // FPS, loop=0, optimize=False)
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=1000 // FPS, loop=0, optimize=True)
 
 
 def write_mp4(clip: Array, path: Path, description: str, camera: str, size: int) -> None:

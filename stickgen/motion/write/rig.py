@@ -1,0 +1,127 @@
+"""Joint positions to the rotations of a conventional rig, whose rest pose is the T-pose.
+
+Positions fix where each bone points but not its twist. A second direction settles that: the line of the hips or
+shoulders for the trunk, and the axis of the knee or elbow for a limb.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stickgen.motion import skeleton as sk
+from stickgen.motion.skeleton import Array, unit
+from stickgen.motion.write.figure import L_TOE, R_TOE, with_feet_and_eyes
+
+MAX_TWIST = np.radians(45)  # In one frame.
+SURE = np.sin(np.radians(12))  # A limb bent this far shows its hinge clearly.
+OVERSTRETCH = np.sin(np.radians(25))  # Up to here, a bend the wrong way is taken as that, and not as half a turn.
+POSE = with_feet_and_eyes(sk.REST[None].astype(float))[0]
+
+
+class Joint(NamedTuple):
+    name: str
+    parent: str | None
+    at: int  # The point it sits on.
+    aim: int | None  # The point it turns towards; None turns with its parent.
+    order: str  # The usual Euler order. The middle axis, which locks at 90 degrees, is the one used least.
+
+
+def _side(name: str, shoulder: int, hip: int, toe: int) -> tuple[list[Joint], list[Joint]]:
+    """Collar bones and hip joints sit on their parent's point, and let shoulders and hips move apart from the spine."""
+    arm = [
+        Joint(f"{name}Shoulder", "Spine1", sk.NECK, shoulder, "ZYX"),
+        Joint(f"{name}Arm", f"{name}Shoulder", shoulder, shoulder + 1, "ZYX"),
+        Joint(f"{name}ForeArm", f"{name}Arm", shoulder + 1, shoulder + 2, "YZX"),
+        Joint(f"{name}Hand", f"{name}ForeArm", shoulder + 2, None, "ZYX"),
+    ]
+    leg = [
+        Joint(f"{name[0]}HipJoint", "Hips", sk.PELVIS, hip, "ZYX"),
+        Joint(f"{name}UpLeg", f"{name[0]}HipJoint", hip, hip + 1, "XZY"),
+        Joint(f"{name}Leg", f"{name}UpLeg", hip + 1, hip + 2, "XZY"),
+        Joint(f"{name}Foot", f"{name}Leg", hip + 2, toe, "XYZ"),
+    ]
+    return arm, leg
+
+
+_LEFT_ARM, _LEFT_LEG = _side("Left", sk.L_SHOULDER, sk.L_HIP, L_TOE)
+_RIGHT_ARM, _RIGHT_LEG = _side("Right", sk.R_SHOULDER, sk.R_HIP, R_TOE)
+# Depth first, as a BVH file lists them.
+RIG = (
+    Joint("Hips", None, sk.PELVIS, sk.L_HIP, "YXZ"),
+    Joint("Spine", "Hips", sk.PELVIS, sk.CHEST, "XZY"),
+    Joint("Spine1", "Spine", sk.CHEST, sk.NECK, "XZY"),
+    Joint("Neck", "Spine1", sk.NECK, sk.HEAD, "XZY"),
+    Joint("Head", "Neck", sk.HEAD, None, "XZY"),
+    *_LEFT_ARM, *_RIGHT_ARM, *_LEFT_LEG, *_RIGHT_LEG,
+)  # fmt: skip
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return (a * b).sum(axis=-1, keepdims=True)
+
+
+def _square_to(bone: Array, vector: Array) -> Array:
+    return vector - bone * _dot(vector, bone)
+
+
+def _track(bone: Array, wanted: Array, start: Array) -> Array:
+    """[T, 3]: an axis square to `bone` that follows `wanted` as far as that is long, and never flips."""
+    wanted = _square_to(bone, wanted)
+    strength = np.linalg.norm(wanted, axis=-1)
+    # Work in angles, from a reference that is carried along with the bone without twisting.
+    reference = np.empty_like(bone)
+    for frame, direction in enumerate(bone):
+        start = start - direction * (start @ direction)
+        if start @ start < 1e-6:
+            start = np.cross(direction, np.eye(3)[np.abs(direction).argmin()])
+        start = reference[frame] = start / np.sqrt(start @ start)
+    quarter = np.cross(bone, reference)
+    targets = np.arctan2(_dot(wanted, quarter), _dot(wanted, reference))[:, 0]
+    angles, angle = np.empty((len(bone), 1)), 0.0
+    for frame, (target, length) in enumerate(zip(targets.tolist(), strength.tolist(), strict=True)):
+        span = np.pi if length < OVERSTRETCH else 2 * np.pi
+        turn = ((target - angle + span / 2) % span - span / 2) * min(1, length / SURE) ** 2
+        angles[frame] = angle = angle + (max(-MAX_TWIST, min(MAX_TWIST, turn)) if frame else turn)
+    return reference * np.cos(angles) + quarter * np.sin(angles)
+
+
+def _frames(points: Array) -> dict[str, Array]:
+    """[T, 3, 3] for each joint that aims, with the bone as the first column."""
+
+    def direction(start: int, end: int) -> Array:
+        bone = points[:, end] - points[:, start]
+        return unit(np.where(_dot(bone, bone) > 1e-12, bone, POSE[end] - POSE[start]))
+
+    hips, shoulders = direction(sk.R_HIP, sk.L_HIP), direction(sk.R_SHOULDER, sk.L_SHOULDER)
+    chest_up = direction(sk.CHEST, sk.NECK)
+    hips_ahead, chest_ahead = np.cross(hips, direction(sk.PELVIS, sk.CHEST)), np.cross(shoulders, chest_up)
+    guides = {"Hips": hips_ahead, "Spine": (hips + shoulders) / 2, "Spine1": shoulders, "Neck": shoulders}
+    guides |= {"LHipJoint": hips_ahead, "RHipJoint": hips_ahead, "LeftShoulder": chest_ahead}
+    guides |= {"RightShoulder": chest_ahead}
+    frames: dict[str, Array] = {}
+    for joint in RIG:
+        if joint.aim is None:
+            continue
+        bone = hips if joint.parent is None else direction(joint.at, joint.aim)
+        if joint.name in guides:
+            wanted = usual = guides[joint.name]
+        elif joint.at in (sk.L_HIP, sk.R_HIP, sk.L_SHOULDER, sk.R_SHOULDER):
+            # A straight limb shows no hinge, so there it drifts back to where a hinge usually lies.
+            usual = hips if joint.at in (sk.L_HIP, sk.R_HIP) else -shoulders - chest_up * _dot(bone, shoulders)
+            lower = direction(joint.aim, joint.aim + 1)
+            hinge = np.cross(bone, lower)
+            wanted = hinge + 0.4 * usual * np.maximum(SURE - np.sqrt(_dot(hinge, hinge)), 0)
+        else:
+            wanted = usual = frames[str(joint.parent)][:, :, 1]
+        axis = _track(bone, wanted, usual[0])
+        frames[joint.name] = np.stack([bone, axis, np.cross(bone, axis)], axis=-1)
+    return frames
+
+
+def local_rotations(clip: Array) -> dict[str, Array]:
+    """[T, 3, 3] for each joint of RIG, relative to its parent."""
+    posed, rest = _frames(with_feet_and_eyes(clip.astype(float))), _frames(POSE[None])
+    world: dict[str | None, Array] = {None: np.eye(3)}
+    for joint in RIG:
+        world[joint.name] = world[joint.parent] if joint.aim is None else posed[joint.name] @ rest[joint.name].mT
+    return {joint.name: world[joint.parent].mT @ world[joint.name] for joint in RIG}
