@@ -22,7 +22,7 @@ profiles:
     ingest: &ingest {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0}
     embed: &minilm {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 4}
     curate: &curate
-      limits: {min_travel: 0.02, max_leap: 0.3, max_jitter: 0.02, max_slide: 0.5, duplicate_distance: 0.002}
+      limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
       mirror: true
       adapter_only: []
       val_share: 0.08

@@ -1,8 +1,8 @@
 """A folder of arrays of varying length, each with a row in a table, that is read by memory map.
 
-    manifest.json    the format version and whatever describes the whole folder
-    rows.parquet     one row an array: the writer's columns, and `shard`, `start`, `length`
-    00000.npy ...    the arrays, end to end along their first axis
+manifest.json    the format version and whatever describes the whole folder
+rows.parquet     one row an array: the writer's columns, and `shard`, `start`, `length`
+00000.npy ...    the arrays, end to end along their first axis
 """
 
 from collections.abc import Iterator

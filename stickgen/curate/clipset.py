@@ -1,0 +1,56 @@
+"""A curated set as training reads it: motion features under `clips/`, and their captions' under `texts/`.
+
+A set holds all that training needs, so a stage reruns only when its own set changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from stickgen.data.shards import Shards
+from stickgen.motion.features import mirror
+from stickgen.motion.skeleton import Array
+
+
+class ClipSet:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.clips, self.texts = Shards(folder / "clips"), Shards(folder / "texts")
+        self.wordings: dict[str, list[int]] = defaultdict(list)  # A caption's own text comes first.
+        for index, row in enumerate(self.texts.rows):
+            self.wordings[row["caption"]].append(index)
+
+    def examples(self, split: str, sources: Collection[str] = ()) -> list["Example"]:
+        """The clips of a split, each followed by its mirror image if it has one."""
+        return [
+            Example(self, index, mirrored, row[column], row["length"], row["weight"], row["source"])
+            for index, row in enumerate(self.clips.rows)
+            if row["split"] == split and (not sources or row["source"] in sources)
+            for mirrored, column in ((False, "captions"), (True, "mirrored_captions"))
+            if row[column]
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    clipset: ClipSet
+    index: int
+    mirrored: bool
+    captions: list[str]
+    length: int
+    weight: float
+    source: str
+
+    @property
+    def ends_still(self) -> bool:
+        return bool(self.clipset.clips.rows[self.index]["ends_still"])
+
+    def features(self) -> Array:
+        stored = self.clipset.clips[self.index]
+        return mirror(stored) if self.mirrored else stored
+
+    def text(self, caption: int = 0, wording: int = 0) -> Array:
+        """The embedding of a caption; both numbers wrap round, and wording 0 is the caption as written."""
+        wordings = self.clipset.wordings[self.captions[caption % len(self.captions)]]
+        return self.clipset.texts[wordings[wording % len(wordings)]]

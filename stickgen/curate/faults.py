@@ -1,0 +1,61 @@
+"""What makes a clip unfit to train on, and how good a fit one is."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter, minimum_filter1d
+
+from stickgen.curate.settings import Limits
+from stickgen.motion import measures
+from stickgen.motion import skeleton as sk
+from stickgen.motion.skeleton import Array
+
+_STRIDE_FRAMES = 15  # Any gait puts a foot down within 0.6 s.
+_SLIDE_PER_SPEED = 0.15  # A sprinter's ankle never quite stops, so the allowance grows with the body's speed.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: str = ""  # Empty for a clip that is kept.
+    detail: str = ""
+    score: float = 0.0
+
+
+def judge(clip: Array, limits: Limits) -> Verdict:
+    if (broken := np.flatnonzero(~np.isfinite(clip).all(axis=(1, 2)))).size:
+        return Verdict("non-finite", f"frame {broken[0]} is not a number")
+    if (travel := np.ptp(clip, axis=0).max()) < limits.min_travel:
+        return Verdict("frozen", f"no joint moves more than {travel:.3f} m")
+    leaps = _leaps(clip)
+    if leaps.max() > limits.max_leap:
+        return Verdict("teleporting", f"leaps {leaps.max():.2f} m after frame {leaps.argmax()}")
+    if (jitter := _jitter(clip)) > limits.max_jitter:
+        return Verdict("jittering", f"joints shake by {1000 * jitter:.1f} mm")
+    slide = _slide(clip)
+    allowed = limits.max_slide + _SLIDE_PER_SPEED * float(measures.floor_speed(clip[:, sk.PELVIS]).mean())
+    if slide > allowed:
+        return Verdict("foot-sliding", f"the planted foot moves at {slide:.2f} m/s")
+    used = (leaps.max(), limits.max_leap), (jitter, limits.max_jitter), (slide, allowed)
+    return Verdict(
+        score=math.exp(-sum(value / limit for value, limit in used if limit) - measures.penetration(clip) / 5)
+    )
+
+
+def _leaps(clip: Array) -> Array:
+    """For each step, how far the joints stray on average from the pace that they keep around it."""
+    steps = np.diff(clip, axis=0)
+    return np.linalg.norm(steps - median_filter(steps, size=(5, 1, 1), mode="mirror"), axis=-1).mean(axis=1)
+
+
+def _jitter(clip: Array) -> float:
+    """Frame-to-frame noise in metres. A sixth difference passes almost none of a real movement."""
+    noise = np.linalg.norm(np.diff(clip, n=6, axis=0), axis=-1).mean(axis=1) / math.sqrt(math.comb(12, 6))
+    return float(np.median(noise))
+
+
+def _slide(clip: Array) -> float:
+    """m/s at the stillest moment of a typical stride, over the frames with a foot near the floor."""
+    stillest = minimum_filter1d(measures.slower_foot_speed(clip), _STRIDE_FRAMES)
+    grounded = clip[1:, sk.ANKLES, 1].min(axis=1) < sk.ANKLE_HEIGHT + 0.15
+    return float(np.median(stillest[grounded])) if grounded.any() else 0.0

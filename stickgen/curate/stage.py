@@ -1,0 +1,122 @@
+"""The curate stage: drop faulty clips, split the rest by take, and write the training sets."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from stickgen.curate.duplicates import find_duplicates
+from stickgen.curate.faults import Verdict, judge
+from stickgen.curate.selection import Row, best_share, sampling_weights, split_of
+from stickgen.curate.settings import CurateSettings
+from stickgen.data.shards import Shards, write_shards
+from stickgen.errors import StickgenError, nearest
+from stickgen.files import write_json
+from stickgen.motion.features import encode
+from stickgen.motion.skeleton import FPS
+from stickgen.project import Project
+from stickgen.text.mirror import mirror_caption
+from stickgen.text.wording import action_of
+
+_SPLITS = ("train", "val", "test")
+_STILL_SPEED = 0.2  # m/s, averaged over the joints.
+
+
+def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
+    clips, texts = Shards(project.processed), Shards(project.embedded)
+    sources = clips.manifest["sources"]
+    for name in set(settings.adapter_only) - set(sources):
+        raise StickgenError(
+            f"curate.adapter_only names {name!r}, which is no source. Did you mean `{nearest(name, sources)}`?"
+        )
+    verdicts = _verdicts(clips, settings)
+    dropped = [
+        {
+            "clip": row["id"],
+            "source": row["source"],
+            "caption": row["captions"][0],
+            "reason": v.reason,
+            "detail": v.detail,
+        }
+        for row, v in zip(clips.rows, verdicts, strict=True)
+        if v.reason
+    ]
+    write_json(project.curated / "dropped.json", {"version": 1, "dropped": dropped})
+    kept = [_kept_row(clips.rows[index], index, v.score, settings) for index, v in enumerate(verdicts) if not v.reason]
+    broad = [row for row in kept if row["source"] not in settings.adapter_only]
+    if not any(row["split"] == "train" for row in broad):
+        raise StickgenError(
+            f"Of {len(clips)} clips none is left to pretrain on: {len(dropped)} were dropped "
+            f"(see {project.curated / 'dropped.json'}) and the rest are held out. Add clips or loosen curate.limits."
+        )
+    by_split = [[row for row in broad if row["split"] == split] for split in _SPLITS]
+    sets = {
+        "pretrain": (broad, settings.pretrain_balance),
+        "sft": ([row for rows in by_split for row in best_share(rows, settings.sft_share)], settings.sft_balance),
+        "adapter_only": ([row for row in kept if row["source"] in settings.adapter_only], settings.pretrain_balance),
+    }
+    for name, (rows, balance) in sets.items():
+        _write_set(project.curated / name, rows, balance, clips, texts)
+    reasons = Counter(entry["reason"] for entry in dropped)
+    print(f"Kept {len(kept)} of {len(clips)} clips." + "".join(f" {n} {reason}." for reason, n in reasons.items()))
+    return {
+        "takes": len({row["take"] for row in clips.rows}),
+        "takes_kept": len({row["take"] for row in kept}),
+        "clips": len(clips),
+        "clips_kept": len(kept),
+        "dropped": dict(reasons),
+        "sets": {name: _summary(rows) for name, (rows, _) in sets.items()},
+        "sources": {name: _summary([row for row in kept if row["source"] == name])["train"] for name in sources},
+    }
+
+
+def _verdicts(clips: Shards, settings: CurateSettings) -> list[Verdict]:
+    indices = tqdm(range(len(clips)), "curate", unit=" clips", mininterval=2)
+    verdicts = [judge(clips[index], settings.limits) for index in indices]
+
+    def precedence(index: int) -> tuple[bool, int, str]:
+        row = clips.rows[index]  # A copy's name is usually the longer one.
+        return row["source"] in settings.adapter_only, len(row["id"]), row["id"]
+
+    sound = sorted((index for index, verdict in enumerate(verdicts) if not verdict.reason), key=precedence)
+    for repeat, original in find_duplicates(clips, sound, settings.limits.duplicate_distance).items():
+        verdicts[repeat] = Verdict("duplicate", f"the same motion as {clips.rows[original]['id']}")
+    return verdicts
+
+
+def _kept_row(row: Row, index: int, score: float, settings: CurateSettings) -> Row:
+    mirror = settings.mirror and row["mirrorable"]
+    return {
+        **row,
+        "index": index,
+        "score": score,
+        "action": row["action"] or action_of(row["captions"][0]),
+        "split": row["split"] or split_of(row["take"], settings.val_share, settings.test_share),
+        "mirrored_captions": [mirror_caption(caption) for caption in row["captions"]] if mirror else [],
+    }
+
+
+def _write_set(folder: Path, rows: list[Row], balance: float, clips: Shards, texts: Shards) -> None:
+    sources = {row["source"]: clips.manifest["sources"][row["source"]] for row in rows}
+    weights = sampling_weights(rows, balance, {name: source["weight"] for name, source in sources.items()})
+    columns = ("id", "take", "source", "action", "split", "score", "captions", "mirrored_captions")
+    with write_shards(folder / "clips") as store:
+        store.manifest["sources"] = sources
+        for row, weight in zip(rows, weights, strict=True):
+            clip = clips[row["index"]]
+            ends_still = bool(np.linalg.norm(np.diff(clip[-4:], axis=0), axis=-1).mean() * FPS < _STILL_SPEED)
+            store.add(encode(clip), weight=weight, ends_still=ends_still, **{name: row[name] for name in columns})
+    captions = {caption for row in rows for caption in row["captions"] + row["mirrored_captions"]}
+    with write_shards(folder / "texts") as store:
+        store.manifest["encoder"] = texts.manifest["encoder"]
+        for index, row in enumerate(texts.rows):
+            if row["caption"] in captions:
+                store.add(texts[index], caption=row["caption"], text=row["text"])
+
+
+def _summary(rows: list[Row]) -> dict[str, float]:
+    counts = Counter(row["split"] for row in rows) + Counter(row["split"] for row in rows if row["mirrored_captions"])
+    mean_frames = round(float(np.mean([row["length"] for row in rows])), 1) if rows else 0
+    return {**{split: counts[split] for split in _SPLITS}, "mean_frames": mean_frames}

@@ -1,0 +1,109 @@
+"""The frozen text encoders, both through open_clip."""
+
+import logging
+import warnings
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stickgen.errors import StickgenError
+from stickgen.motion.skeleton import Array
+
+MAX_TOKENS = 77
+_PROBE = "a person walks to the left and waves"
+_CLIP_ARCHITECTURE = "ViT-B-32-quickgelu"  # OpenAI's weights were trained with QuickGELU.
+_CLIP_FILE = "open_clip_model.safetensors"
+
+
+class TextEncoder(ABC):
+    device: torch.device
+
+    @abstractmethod
+    def _tokenize(self, text: str) -> list[int]:
+        """Every token of the text, with the start and end marks."""
+
+    @abstractmethod
+    def _forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Token ids [B, L] to pooled vectors [B, D] and token features [B, L, D]."""
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str]) -> list[Array]:
+        """For each text, float16 [1 + tokens, D]: the pooled vector, then the token features."""
+        by_length: dict[int, dict[int, list[int]]] = defaultdict(dict)
+        for index, text in enumerate(texts):
+            ids = self._tokenize(text)
+            if len(ids) > MAX_TOKENS:
+                warnings.warn(f"{text[:40]!r}... has {len(ids)} tokens and is cut to {MAX_TOKENS}.", stacklevel=2)
+                ids = ids[: MAX_TOKENS - 1] + ids[-1:]
+            by_length[len(ids)][index] = ids
+        encoded: dict[int, Array] = {}
+        for group in by_length.values():  # Texts of one length need no padding.
+            batches = torch.tensor(list(group.values()), device=self.device).split(256)
+            outputs = [torch.cat([pooled[:, None], tokens], 1) for pooled, tokens in map(self._forward, batches)]
+            encoded.update(zip(group, torch.cat(outputs).half().cpu().numpy(), strict=True))
+        return [encoded[index] for index in range(len(texts))]
+
+    def fingerprint(self) -> list[float]:
+        """A few values of one sentence's embedding: enough to tell one set of weights from another."""
+        pooled = self.encode([_PROBE])[0][0].astype(np.float32)
+        return [round(float(value), 2) for value in pooled[:16] / pooled.std()]
+
+
+class _MiniLM(TextEncoder):
+    def __init__(self, weights: str, device: torch.device) -> None:
+        import transformers
+        from open_clip.hf_model import HFTextEncoder
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.device = device
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+        width = transformers.AutoConfig.from_pretrained(weights).hidden_size
+        self._model = HFTextEncoder(weights, width, pooler_type="mean_pooler", output_tokens=True).to(device).eval()
+
+    def _tokenize(self, text: str) -> list[int]:
+        return list(self._tokenizer(text, truncation=False)["input_ids"])
+
+    def _forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        pooled, tokens = self._model(ids)
+        return pooled, tokens
+
+
+class _Clip(TextEncoder):
+    def __init__(self, weights: str, device: torch.device) -> None:
+        import open_clip
+
+        if Path(weights).is_dir():
+            weights = str(Path(weights) / _CLIP_FILE)
+        self.device = device
+        self._tokenizer = open_clip.get_tokenizer(_CLIP_ARCHITECTURE)
+        self._model = open_clip.create_model(_CLIP_ARCHITECTURE, pretrained=weights).eval()
+        del self._model.visual
+        self._model.to(device)
+
+    def _tokenize(self, text: str) -> list[int]:
+        return [self._tokenizer.sot_token_id, *self._tokenizer.encode(text), self._tokenizer.eot_token_id]
+
+    def _forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        tokens: list[Tensor] = []
+        with self._model.ln_final.register_forward_hook(lambda _module, _inputs, output: tokens.append(output)):
+            pooled = self._model.encode_text(torch.nn.functional.pad(ids, (0, MAX_TOKENS - ids.shape[1])))
+        return pooled, tokens[0][:, : ids.shape[1]]
+
+
+def open_encoder(kind: str, weights: str, device: torch.device) -> TextEncoder:
+    """`weights` is a hub name, an open_clip tag or a folder. No other encoder ever stands in for it."""
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return _Clip(weights, device) if kind == "clip" else _MiniLM(weights, device)
+    except (OSError, RuntimeError, ValueError) as error:
+        wanted = _CLIP_FILE if kind == "clip" else "the model's files"
+        raise StickgenError(
+            f"The {kind} text encoder could not be loaded from {weights!r}: {str(error).splitlines()[0]} "
+            f"Check the connection, or name a folder that holds {wanted} (embed.weights in params.yaml, or --encoder)."
+        ) from None

@@ -1,0 +1,35 @@
+"""The embed stage: every caption, its mirror and their rewordings through the frozen encoder, once."""
+
+import hashlib
+import json
+from typing import Any
+
+from tqdm import tqdm
+
+from stickgen.data.shards import Shards, write_shards
+from stickgen.devices import describe, pick_device
+from stickgen.project import Project
+from stickgen.text.cache import EmbeddingCache
+from stickgen.text.encoders import open_encoder
+from stickgen.text.mirror import mirror_caption
+from stickgen.text.settings import EmbedSettings
+from stickgen.text.wording import rewordings
+
+
+def embed(project: Project, settings: EmbedSettings, device_name: str = "auto") -> dict[str, Any]:
+    captions = {caption for row in Shards(project.processed).rows for caption in row["captions"]}
+    captions |= set(map(mirror_caption, captions))
+    pairs = [
+        (caption, text) for caption in sorted(captions) for text in (caption, *rewordings(caption, settings.rewordings))
+    ]
+    device = pick_device(device_name)
+    encoder = open_encoder(settings.encoder, settings.weights, device)
+    identity = {"kind": settings.encoder, "weights": settings.weights, "fingerprint": encoder.fingerprint()}
+    key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+    cache = EmbeddingCache(project.state / "cache" / "text" / f"{key}.sqlite", encoder)
+    arrays = tqdm(cache.embeddings([text for _, text in pairs]), "embed", len(pairs), unit=" texts", mininterval=2)
+    with write_shards(project.embedded) as store:
+        store.manifest["encoder"] = identity
+        for (caption, text), array in zip(pairs, arrays, strict=True):
+            store.add(array, caption=caption, text=text)
+    return {"captions": len(captions), "texts": len(pairs), "texts_computed": cache.computed, **describe(device)}
