@@ -7,7 +7,7 @@ from stickgen.motion.skeleton import MAX_FRAMES
 from stickgen.train.settings import LoraSettings, Schedule
 
 TEXT_WIDTHS = {"minilm": 384, "clip": 512}
-FEATURES = 51
+_TOKEN_VALUES = FRAMES_PER_TOKEN * 53  # motion.features.FEATURES, whose module is slow to import.
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,17 @@ class Work:
 
 
 def parameters(shape: Shape, text_width: int) -> int:
-    return shape.layers * (6 * shape.width**2 + 3 * shape.width * shape.hidden) + 16 * shape.width**2
+    block = 6 * shape.width + 3 * shape.hidden + 6
+    prompt = 2 * text_width + 3 * shape.width + 2 * shape.text_slots + 6
+    rest = 9 * shape.width + 3 * _TOKEN_VALUES + 107
+    return shape.width * (shape.layers * block + prompt + rest) + 2 * _TOKEN_VALUES
 
 
 def train_flops_per_frame(shape: Shape, frames: float, frozen: bool = False) -> float:
     """Forward and backward, for clips of this length. Frozen weights need no gradient of their own."""
     keys = frames / FRAMES_PER_TOKEN + shape.text_slots
     per_token = shape.layers * (4 * shape.width**2 + 3 * shape.width * shape.hidden + 2 * keys * shape.width)
-    per_token += 3 * FRAMES_PER_TOKEN * FEATURES * shape.width
+    per_token += 3 * _TOKEN_VALUES * shape.width
     return (4 if frozen else 6) * per_token / FRAMES_PER_TOKEN
 
 

@@ -48,3 +48,13 @@ class Runtime:
     micro_batch: int | None = between(1, default=None)  # Clips a pass on one device; null finds what fits.
     activation_checkpointing: bool = False
     checkpoint_seconds: float = between(0, default=60)
+
+
+@dataclass
+class Launch:
+    """How one run of a stage was asked for."""
+
+    runtime: Runtime
+    devices: int = 1
+    resume: bool = True
+    quiet: bool = False

@@ -1,0 +1,71 @@
+"""Flow matching, with the network predicting the clean motion.
+
+A token holds more values than a small network is wide, so it cannot carry the noise through to
+predict a velocity. Clean motion has far fewer degrees of freedom, and fits.
+"""
+
+import os
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from stickgen.model.network import Network
+from stickgen.model.standard import text_kinds
+from stickgen.motion.features import CONTACT, FEATURES, POSE, RATES, STEP, TURN
+from stickgen.motion.skeleton import L_ANKLE, R_ANKLE
+
+_UNPROMPTED_SHARE = 0.1  # For classifier-free guidance.
+_TEXT_NOISE = float(os.environ.get("X_TN", 0.6))
+_RATE_WEIGHT = float(os.environ.get("X_RW", 3.0))
+_DIFFERENCE_WEIGHT = float(os.environ.get("X_DW", 4.0))
+_FOOT_WEIGHT = float(os.environ.get("X_FW", 4.0))
+_LEVEL_POWER = float(os.environ.get("X_LP", 2.0))
+
+
+class Batch(NamedTuple):
+    motion: Tensor  # [B, T, F]
+    text: Tensor  # [B, 1 + L, D]
+    present: Tensor  # [B, 1 + L]
+    level: Tensor  # [B], even over 0 to 1
+    chance: Tensor  # [B], even over 0 to 1
+    seed: int
+    rows: tuple[int, int]  # This batch's first row in the step's whole batch, and that batch's size.
+
+
+def draw_noise(batch: Batch) -> tuple[Tensor, Tensor]:
+    """Noise for the motion and the text: the same for a clip however the step is split over passes and devices."""
+    generator = torch.Generator(batch.motion.device).manual_seed(batch.seed)
+    first, whole = batch.rows
+    shapes = batch.motion.shape[1:], (2, batch.text.shape[2])
+    motion, text = (torch.randn(whole, *shape, generator=generator, device=generator.device) for shape in shapes)
+    return motion[first : first + len(batch.motion)], text[first : first + len(batch.motion)]
+
+
+def flow_loss(network: Network, batch: Batch, noise: Tensor, text_noise: Tensor | None) -> Tensor:
+    """Without `text_noise` every clip keeps its prompt as it is, which is how held-out clips are scored."""
+    clean = network.standard_motion(batch.motion)
+    text, prompted = network.standard_text(batch.text), torch.ones_like(batch.chance, dtype=torch.bool)
+    if text_noise is not None:
+        text = text + 2 * _TEXT_NOISE * batch.chance[:, None, None] * text_noise[:, text_kinds(text)]
+        prompted = batch.chance < 1 - _UNPROMPTED_SHARE
+    # Frames repeat each other, so what a clip shows is settled while it is still mostly noise: train there most.
+    level = batch.level**_LEVEL_POWER
+    predicted = network(
+        torch.lerp(noise, clean, level[:, None, None]), level, network.prompt(text, batch.present, prompted)
+    )
+    error = predicted - clean
+    squared = error.square().mean((0, 1))
+    loss = (squared.sum() + (_RATE_WEIGHT - 1) * squared[RATES].sum()) / FEATURES
+    loss = loss + _DIFFERENCE_WEIGHT * error[..., POSE].diff(dim=1).square().mean()
+    slip = _ankle_steps(network.plain_motion(predicted)) - _ankle_steps(batch.motion)
+    planted = batch.motion[:, 1:, CONTACT, None]
+    return loss + _FOOT_WEIGHT * (planted * (slip / network.feature_scale[POSE.start]).square()).mean()
+
+
+def _ankle_steps(motion: Tensor) -> Tensor:
+    """[B, T - 1, 2, 2]: how far each ankle moves over the floor in a frame."""
+    ankles = motion[..., POSE].unflatten(-1, (16, 3))[:, :, L_ANKLE :: R_ANKLE - L_ANKLE, ::2]
+    x, z = ankles[:, 1:].unbind(-1)
+    swept = motion[:, :-1, TURN, None] * torch.stack([z, -x], -1)
+    return ankles.diff(dim=1) + motion[:, :-1, None, STEP] + swept

@@ -1,0 +1,149 @@
+"""The training stages: pretrain@V, sft@V, lora@V and adapter@NAME."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import stickgen
+from stickgen.curate.clipset import ClipSet
+from stickgen.devices import describe, pick_device
+from stickgen.errors import StickgenError, nearest
+from stickgen.files import replacing, tree_sha256
+from stickgen.model.folder import Record, load_network, save_adapter, save_model
+from stickgen.model.network import Network
+from stickgen.model.settings import Shape
+from stickgen.project import Project
+from stickgen.train.hardware import peak_memory_mb
+from stickgen.train.loop import fit
+from stickgen.train.module import Job, held_out_loss
+from stickgen.train.resume import ResumeStore
+from stickgen.train.settings import Launch, LoraSettings, Schedule
+from stickgen.train.statistics import fit_statistics
+
+Figures = dict[str, Any]
+_CODE = ("motion/features.py", "curate/clipset.py", "model", "train")
+# A pattern, because PEFT writes a list in varying order. The prompt's layers let an adapter learn new words.
+LORA_TARGETS = r"blocks\.\d+\.(qkv|text_kv|out|gate|up|down)|prompt\.(pooled|tokens)|modulation|head"
+
+
+class Training:
+    """One run of a training stage. Its methods return the stage's figures, or None in a process that writes nothing."""
+
+    def __init__(self, project: Project, name: str, out: Path, launch: Launch) -> None:
+        self.project, self.name, self.out, self.launch = project, name, out, launch
+
+    def pretrain(self, shape: Shape, schedule: Schedule) -> Figures | None:
+        clipset = ClipSet(self.project.curated / "pretrain")
+        torch.manual_seed(schedule.seed)
+        network = Network(shape, clipset.texts[0].shape[1])
+        fit_statistics(network, clipset.examples("train"))
+        return self._train(network, schedule, [clipset], lambda record: save_model(self.out, network, record))
+
+    def sft(self, base: Path, schedule: Schedule) -> Figures | None:
+        network, _ = load_network(base)
+        sets = [ClipSet(self.project.curated / "sft")]
+        return self._train(network, schedule, sets, lambda record: save_model(self.out, network, record), base)
+
+    def lora(self, base: Path, settings: LoraSettings) -> Figures | None:
+        from peft import LoraConfig, get_peft_model
+
+        network, _ = load_network(base)
+        names = ("pretrain", "adapter_only") if settings.sources else ("sft",)
+        sets = [ClipSet(self.project.curated / name) for name in names]
+        known = _sources(sets)
+        for name in set(settings.sources) - set(known):
+            raise StickgenError(
+                f"{self.name} names the source {name!r}, which has no clips. Did you mean `{nearest(name, known)}`?"
+            )
+        torch.manual_seed(settings.seed)
+        config = LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=LORA_TARGETS)  # type: ignore[arg-type]
+        adapted = get_peft_model(network, config)  # type: ignore[arg-type]
+        return self._train(network, settings, sets, lambda record: save_adapter(self.out, adapted, base, record), base)
+
+    def _train(
+        self,
+        network: Network,
+        schedule: Schedule,
+        sets: Sequence[ClipSet],
+        save: Callable[[Record], None],
+        base: Path | None = None,
+    ) -> Figures | None:
+        chosen = schedule.sources if isinstance(schedule, LoraSettings) else []
+        train, val, test = (
+            [e for one in sets for e in one.examples(split, chosen)] for split in ("train", "val", "test")
+        )
+        if not train:
+            raise StickgenError(f"{self.name} has no clips to train on: all of them are held out. Add more takes.")
+        if not val:
+            warnings.warn(
+                f"{self.name} has no validation clips, so it is validated on its training clips.", stacklevel=1
+            )
+        job = Job(self.name, network.train(), schedule, train, val or train)
+        start, origin = load_network(base) if base else (None, {"sources": {}, "training": []})
+        inputs = [one.folder for one in sets] + ([base] if base else [])
+        store = ResumeStore(self.project.resume(self.name), _resume_key(job, inputs))
+        try:
+            watch = fit(job, self.launch, store)
+            if not watch.module.trainer.is_global_zero:
+                return None
+            watch.module.set_weights(watch.best)
+            progress, device = watch.progress, pick_device(self.launch.runtime.device)
+            losses = {
+                f"{prefix}{split}_loss": round(held_out_loss(weights.to(device), examples), 5)
+                for prefix, weights in (("", network), ("base_", start))
+                for split, examples in (("val", job.val), ("test", test))
+                if weights and examples
+            }
+            if losses["val_loss"] > losses.get("base_val_loss", losses["val_loss"]):
+                warnings.warn(f"{self.name} did not beat its base on held-out clips. Use the base.", stacklevel=1)
+            sources = {name: about for name, about in _sources(sets).items() if not chosen or name in chosen}
+            run = {"stage": self.name, **asdict(schedule), "clips": len(train), "best_step": progress.best[0], **losses}
+            save(
+                {
+                    "encoder": sets[0].texts.manifest["encoder"],
+                    "sources": origin["sources"] | sources,
+                    "training": [*origin["training"], run],
+                }
+            )
+            _write_curve(self.project.curve(self.name), progress.curve)
+            store.clear()
+        finally:
+            store.unlock()
+        return {
+            **describe(device),
+            "devices": watch.module.trainer.world_size,
+            "earlier_seconds": progress.seconds,
+            "train_seconds": round(progress.train_seconds, 2),
+            "steps": progress.step,
+            "planned_steps": job.steps,
+            "best_step": progress.best[0],
+            "frames": progress.frames,
+            "frames_per_s": round(progress.frames / progress.train_seconds),
+            "peak_memory_mb": peak_memory_mb(device),
+            "parameters": sum(weight.numel() for weight in network.parameters()),
+            "trained_parameters": sum(weight.numel() for weight in watch.best),
+            "stand_in": network.shape.stand_in,
+            **losses,
+        }
+
+
+def _sources(sets: Sequence[ClipSet]) -> dict[str, Any]:
+    return {name: about for one in sets for name, about in one.clips.manifest["sources"].items()}
+
+
+def _resume_key(job: Job, inputs: Sequence[Path]) -> str:
+    """A hash of the parameters, the inputs and the code."""
+    paths = [*inputs, *(Path(stickgen.__file__).parent / name for name in _CODE)]
+    parts = [asdict(job.schedule), asdict(job.network.shape), *map(tree_sha256, paths)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def _write_curve(path: Path, curve: Sequence[tuple[int, float, float]]) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text("step,loss,val_loss\n" + "".join(f"{step},{a:.5f},{b:.5f}\n" for step, a, b in curve))
