@@ -27,6 +27,6 @@ def load(
     `base` says where an adapter's base model is now, and `scale` sets the adapter's strength.
     `encoder` says where the text encoder's folder is now, if the model was trained from one.
     """
-    from stickgen.generate.motion_model import MotionModel  # Importing torch takes seconds.
+    from stickgen.generate.motion_model import open_model  # Importing torch takes seconds.
 
-    return MotionModel.open(path, base=base, scale=scale, device=device, encoder=encoder)
+    return open_model(path, base, scale, device, encoder)

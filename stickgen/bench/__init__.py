@@ -1,0 +1,1 @@
+"""The benchmark: the real training loop and sampler against a stock transformer."""

@@ -1,0 +1,54 @@
+"""The evaluate stage: a variant's quality table, sample animations and model cards."""
+
+from collections import Counter
+from typing import Any
+
+from tqdm import tqdm
+
+from stickgen.curate.clipset import ClipSet, Example
+from stickgen.devices import describe, pick_device
+from stickgen.evaluate.card import model_card
+from stickgen.evaluate.evaluator import load_evaluator
+from stickgen.evaluate.settings import EvaluateSettings
+from stickgen.evaluate.table import Table, cleaned, generated
+from stickgen.files import replacing, write_json
+from stickgen.model.folder import load_network
+from stickgen.motion.write.formats import write_motion
+from stickgen.project import PHASES, Project
+
+_SAMPLE_PIXELS = 240
+
+
+def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_name: str = "auto") -> dict[str, Any]:
+    clipset, device = ClipSet(project.curated / "pretrain"), pick_device(device_name)
+    table = Table(clipset, load_evaluator(project.models / "evaluator").to(device), settings)
+    rows = {"real": table.real(), "shuffled": table.shuffled()}
+    shown = _typical_examples(clipset, settings.samples)
+    with replacing(project.reports / variant) as folder:
+        for phase in tqdm(PHASES, f"evaluate@{variant}", unit=" models"):
+            network, record = load_network(project.models / variant / phase)
+            rows[phase] = table.model(network.to(device))
+            for index, features in enumerate(generated(network, shown, seed=0)):
+                write_motion(cleaned(features), folder / f"{phase}-{index}.gif", size=_SAMPLE_PIXELS)
+            (folder / f"{phase}.md").write_text(model_card(variant, phase, network, record, rows), encoding="utf-8")
+        samples = [
+            {"prompt": example.captions[0], "files": {phase: f"{phase}-{index}.gif" for phase in PHASES}}
+            for index, example in enumerate(shown)
+        ]
+        write_json(folder / "samples.json", {"version": 1, "samples": samples})
+    return {**describe(device), "stand_in": network.shape.stand_in, "clips": table.clips, "rows": rows}
+
+
+def _typical_examples(clipset: ClipSet, count: int) -> list[Example]:
+    """The commonest caption of each action, taking the sources in turn and their commonest actions first."""
+    examples = [example for example in clipset.examples("train") if not example.mirrored]
+    uses = Counter(example.captions[0] for example in examples)
+    by_action: dict[tuple[str, str], list[Example]] = {}
+    for example in examples:
+        by_action.setdefault((example.source, clipset.clips.rows[example.index]["action"]), []).append(example)
+    taken: Counter[str] = Counter()
+    ranked = []
+    for (source, _), group in sorted(by_action.items(), key=lambda item: -len(item[1])):
+        taken[source] += 1
+        ranked.append((taken[source], max(group, key=lambda one: (uses[one.captions[0]], -len(one.captions[0])))))
+    return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:count]]
