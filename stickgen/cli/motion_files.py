@@ -1,3 +1,98 @@
+"""`stickgen convert` and `stickgen inspect`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from stickgen.errors import StickgenError
+
+if TYPE_CHECKING:
+    from stickgen.data.takes import Take
+    from stickgen.motion.skeleton import Array
+
 app = typer.Typer()
+Rate = Annotated[float | None, typer.Option(help="The input's frame rate, where it states none or a wrong one.")]
+SHEET_ROWS = 12
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, .amc, .npy, .npz or .skeleton file.")],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="A .gif, .mp4, .html, .bvh, .npy or .motion file.")],
+    camera: Annotated[str, typer.Option(help="The view of a flat drawing.")] = "three-quarter",
+    fps: Rate = None,
+) -> None:
+    """Turn any readable motion file into any writable one, on the project's skeleton."""
+    from stickgen.data.source_settings import hints_for
+    from stickgen.motion.read.formats import read_take
+    from stickgen.motion.read.pace import doubt_rate
+    from stickgen.motion.skeleton import FPS
+    from stickgen.motion.write.formats import check_output, write_motion
+
+    check_output(target, camera)
+    if source.exists() and target.exists() and source.samefile(target):
+        raise StickgenError(f"{target} is the input, which converting would replace. Choose another name.")
+    hints = hints_for(source)
+    reading = read_take(source, hints if fps is None else replace(hints, fps=fps))
+    if doubt := doubt_rate(reading.clip, reading.fps):
+        typer.echo(f"warning: {source}: {doubt}", err=True)
+    write_motion(reading.clip, target, camera=camera)
+    typer.echo(f"{target}: {len(reading.clip)} frames, {len(reading.clip) / FPS:.2f} s")
+
+
+@app.command()
+def inspect(
+    path: Annotated[Path, typer.Argument(help="A motion file, or a source's folder.")],
+    out: Annotated[Path | None, typer.Option(help="The contact sheet.", show_default="NAME-sheet.png")] = None,
+    fps: Rate = None,
+) -> None:
+    """Show what is understood of a motion file or a source, and draw a contact sheet."""
+    import numpy as np
+
+    from stickgen.data.description import Summary, describe_take
+    from stickgen.data.sources import scan, scan_around
+    from stickgen.data.takes import read_takes
+    from stickgen.motion.skeleton import MAX_FRAMES
+
+    if not path.exists():
+        raise StickgenError(f"{path} does not exist. Give a motion file, or a source's folder.")
+    if out and out.suffix.lower() != ".png":
+        raise StickgenError(f"{out}: a contact sheet is a PNG. End the name in .png.")
+    source = scan(path.absolute()) if path.is_dir() else scan_around(path)
+    if fps is not None:
+        source.settings = replace(source.settings, fps=fps, fps_for={})
+    summary, drawn = Summary(source), []
+    chosen = set(np.linspace(0, len(source.entries) - 1, SHEET_ROWS).round())
+    for number, take in enumerate(read_takes(source, MAX_FRAMES, cache=None, uncaptioned_too=True)):
+        summary.add(take)
+        if take.reading and (number in chosen or not drawn):
+            drawn.append(take)
+    if path.is_dir():
+        _show(summary.lines())
+    elif take.reading:
+        _show(describe_take(take, take.reading))
+    if not drawn:
+        raise StickgenError(f"{path}: " + ("no motion in it can be read." if path.is_dir() else take.problems[0]))
+    _draw(drawn, out or Path(f"{path.resolve().stem}-sheet.png"))
+
+
+def _show(lines: Iterable[tuple[str, str]]) -> None:
+    for key, value in lines:
+        typer.echo(f"{key:10} {value}")
+
+
+def _draw(takes: list["Take"], out: Path) -> None:
+    from stickgen.motion.read.retarget import finite_frames
+    from stickgen.motion.write.sheet import contact_sheet
+
+    rows: list[tuple[str, Array]] = []
+    for take in takes:
+        if take.reading and len(clip := finite_frames(take.reading.clip)):
+            captions = [caption.text for caption in take.entry.captions[:1]]
+            rows.append((": ".join([str(take.entry.file), *captions]), clip))
+    if rows:
+        contact_sheet(rows, out)
+        _show([("sheet", str(out))])

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from stickgen.motion.read.capture import fault
 
@@ -14,8 +14,8 @@ NO_CAPTION = {"", "unknown", "n/a", "na", "none", "null", "nan", "-", "?", "#n/a
 # What a column may be called, in lower case with nothing between the words. An earlier name wins.
 COLUMNS = {
     "file": (
-        "file", "filename", "filepath", "path", "motionfile", "bvhfile", "bvh", "clip", "clipname", "clipid", "motionid",
-        "motionname", "take", "takename", "motion", "animation", "animationname", "name", "id",
+        "file", "filename", "filepath", "path", "motionfile", "bvhfile", "bvh", "clip", "clipname", "clipid",
+        "motionid", "motionname", "take", "takename", "motion", "animation", "animationname", "name", "id",
     ),
     "caption": ("caption", "description", "text", "prompt", "sentence", "annotation", "desc", "label"),
     "action": ("action", "category", "class"),
@@ -23,6 +23,7 @@ COLUMNS = {
     "end": ("end", "endtime", "stop", "to"),
 }  # fmt: skip
 HEADER_WITHIN = 200
+TEXT_TABLE = re.compile(r"(captions|cmu-mocap-index.*)\.txt", re.I)  # CMU's lists a take a line, with no header.
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,16 @@ def read_sidecar(path: Path) -> list[Caption]:
     return captions
 
 
-def read_table(path: Path) -> list[Row] | None:
-    """The rows under the header, or None if no line names both a file column and a caption column."""
+def is_table(file: PurePath) -> bool:
+    return file.suffix.lower() in (".csv", ".tsv") or bool(TEXT_TABLE.fullmatch(file.name))
+
+
+def read_table(path: Path) -> list[Row]:
+    """The rows under the first line that names both a file column and a caption column."""
     lines = read_text(path).split("\n")
+    if path.name.startswith("cmu") and path.suffix == ".txt":
+        found = ((number, re.fullmatch(r"(\d+_\d+)\s+(.*)", line.strip())) for number, line in enumerate(lines, 1))
+        return [Row(number, row[1], [Caption(tidy(row[2]))]) for number, row in found if row and tidy(row[2])]
     for above, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in ",;\t":
             header = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
@@ -79,7 +87,7 @@ def read_table(path: Path) -> list[Row] | None:
             if columns["file"] and columns["caption"]:
                 _check_header(path, above + 1, header, columns)
                 return list(_rows(path, lines, above + 1, delimiter, header, columns))
-    return None
+    raise fault(path, None, "no line names a file column and a caption column. Make the first line `file,caption`.")
 
 
 def _columns(header: list[str]) -> dict[str, list[int]]:

@@ -1,5 +1,6 @@
 """A source's optional source.yaml."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -54,3 +55,23 @@ def read_settings(folder: Path) -> SourceSettings:
     if "license" in content and "licence" not in content:
         content["licence"] = content.pop("license")
     return build(SourceSettings, content, path)
+
+
+def source_folder(file: Path) -> Path:
+    """The source that a file belongs to: its folder under data/raw, or else the nearest that looks like one."""
+    parents = Path(os.path.abspath(file)).parents  # noqa: PTH100  A link belongs where it lies, not where it leads.
+    for folder in parents:
+        if folder.parent.parts[-2:] == ("data", "raw"):
+            return folder
+    marks = (FILE, "captions.csv", "texts")
+    return next((folder for folder in parents[:3] if any((folder / mark).exists() for mark in marks)), parents[0])
+
+
+def hints_for(file: Path) -> Hints:
+    """What the source that a file lies in says about it."""
+    folder = source_folder(file)
+    return read_settings(folder).hints(inside(folder, file))
+
+
+def inside(folder: Path, file: Path) -> PurePosixPath:
+    return PurePosixPath(Path(os.path.relpath(file, folder)).as_posix())

@@ -3,36 +3,35 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from stickgen.data.captions import Caption, Row, read_sidecar, read_table
+from stickgen.data import source_settings
+from stickgen.data.captions import Row, is_table, read_sidecar, read_table
+from stickgen.data.entry import Entry
+from stickgen.data.layouts import apply_layouts, text_file, without_extras
+from stickgen.data.matching import ClipIndex, folded
 from stickgen.data.source_settings import SourceSettings, read_settings
 from stickgen.errors import StickgenError
 from stickgen.motion.read.capture import fault
 from stickgen.motion.read.formats import READERS
 
-TABLES = (".csv", ".tsv")
-
-
-@dataclass
-class Entry:
-    file: PurePosixPath  # From the source's folder.
-    name: str  # Unique in the source.
-    take: str  # Shared by the files that hold one performance.
-    captions: list[Caption] = field(default_factory=list)
-    split: str = ""
-    mirrorable: bool = True
-    problem: str = ""  # Why its own caption file could not be read.
+UNREAD = {
+    **dict.fromkeys((".fbx", ".glb", ".gltf", ".dae", ".blend", ".c3d", ".trc", ".mvnx"), "Export the take as BVH."),
+    **dict.fromkeys((".zip", ".rar", ".7z", ".tar", ".gz", ".bz2", ".xz", ".tgz"), "Unpack it."),
+    **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "Save a table of captions as captions.csv."),
+    **dict.fromkeys((".pkl", ".pt"), "A pickle can run code; save the take as .npy or BVH."),
+}
+NOT_CAPTIONS = re.compile(r"read_?me.*|licen[cs]e.*|notes?|info|all|train|val|test|train_val|.*_label", re.I)
 
 
 @dataclass
 class Source:
     folder: Path
     settings: SourceSettings
-    entries: list[Entry]
-    orphans: list[dict[str, str]]  # Captions without clips: the `file` they name, and `where` they stand.
+    entries: list[Entry] = field(default_factory=list)
+    unread: dict[PurePosixPath, str] = field(default_factory=dict)  # Files that may be meant as data, and why not.
+    orphans: list[tuple[str, str]] = field(default_factory=list)  # Captions without clips: the id, and where it stands.
 
 
 def is_hidden(name: str) -> bool:
@@ -55,72 +54,90 @@ def list_files(folder: Path) -> list[PurePosixPath]:
     return sorted(files)
 
 
-def scan(folder: Path) -> Source:
-    files = list_files(folder)
-    source = Source(folder, read_settings(folder), [], [])
-    texts = {_folded(str(file.with_suffix(""))): file for file in files if file.suffix.lower() == ".txt"}
-    taken = set()
+def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
+    """The whole folder, or only `files` in it."""
+    files = without_extras(list_files(folder) if files is None else files)
+    source = Source(folder, read_settings(folder))
+    takes = set()
     for file in files:
-        if file.suffix.lower() in READERS:
+        suffix = file.suffix.lower()
+        if re.search("[\ud800-\udfff]", str(file)):
+            source.unread[PurePosixPath(str(file).encode(errors="replace").decode())] = (
+                "its name is not UTF-8. Rename it."
+            )
+        elif suffix in READERS:
             take = unicodedata.normalize("NFC", str(file.with_suffix("")))
-            entry = Entry(file, take + file.suffix if take in taken else take, take)
-            taken.add(take)
-            source.entries.append(entry)
-            if text := texts.get(_folded(take)):
-                try:
-                    entry.captions = read_sidecar(folder / text)
-                except StickgenError as error:
-                    entry.problem = str(error)
-    _apply_tables(source, [file for file in files if file.suffix.lower() in TABLES])
+            source.entries.append(Entry(file, take + file.suffix if take in takes else take, take))
+            takes.add(take)
+        elif suffix in UNREAD:
+            source.unread[file] = f"{suffix} files are not read. {UNREAD[suffix]}"
+        elif (
+            file.name.lower() in (source_settings.FILE, "source.yml") and not (folder / source_settings.FILE).is_file()
+        ):
+            raise fault(folder / file, None, f"it would not be read. Make it {folder / source_settings.FILE}.")
+        elif file.name == source_settings.FILE and file.parent.name:
+            raise fault(
+                folder / file, None, f"a source has one {file.name}, at its top. Make this folder a source of its own."
+            )
+    _apply_texts(source, [file for file in files if file.suffix.lower() == ".txt" and not is_table(file)])
+    index = ClipIndex(source.entries)
+    for table in filter(is_table, files):
+        _apply_table(source, index, table)
+    apply_layouts(folder, source.entries)
     return source
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
-
-
-def _apply_tables(source: Source, tables: list[PurePosixPath]) -> None:
-    by_stem = defaultdict(list)
+def _apply_texts(source: Source, files: list[PurePosixPath]) -> None:
+    texts = {folded(file): file for file in files}
+    used = set()
     for entry in source.entries:
-        by_stem[_folded(entry.file.stem)].append(entry)
-    for table in tables:
-        path = source.folder / table
+        if text := texts.get(folded(text_file(entry.file))) or texts.get(folded(f"{entry.file}.txt")):
+            used.add(text)
+            try:
+                entry.captions = read_sidecar(source.folder / text)
+            except StickgenError as error:
+                entry.problem = str(error)
+    source.orphans += [
+        (file.stem, str(file)) for file in files if not (file in used or NOT_CAPTIONS.fullmatch(file.stem))
+    ]
+
+
+def _apply_table(source: Source, index: ClipIndex, table: PurePosixPath) -> None:
+    path = source.folder / table
+    try:
         rows = read_table(path)
-        if rows is None and table.stem.lower() == "captions":
-            raise fault(path, None, "no line names its columns. Make the first line `file,caption`.")
-        for row in rows or []:
-            entries = _named(row, path, table.parent, by_stem)
-            for entry in entries:
-                entry.captions += row.captions
-            if row.captions and not entries:
-                source.orphans.append({"file": row.file, "where": f"{table}, line {row.line}"})
+    except StickgenError as error:
+        if "caption" in table.stem.lower():
+            raise
+        source.unread[table] = str(error)  # It may be some other table, which is no reason to stop.
+        return
+    for row in rows:
+        entries = index.find(row.file, table.parent)
+        _check_one_take(path, row, entries)
+        for entry in entries:
+            entry.captions += row.captions
+        if row.captions and not entries:
+            source.orphans.append((row.file, f"{table}, line {row.line}"))
 
 
-def _named(row: Row, table: Path, beside: PurePosixPath, by_stem: dict[str, list[Entry]]) -> list[Entry]:
-    """The clips that a row names, with or without their folders and extension."""
-    written = _folded(row.file).replace("\\", "/")
-    named = PurePosixPath(written)
-    if not named.name:
-        return []
-    stem, suffix = (named.stem, named.suffix) if named.name not in by_stem else (named.name, "")
-    if suffix and not re.fullmatch(r"\.[a-z]\w*", suffix):
-        return []
-    found = by_stem.get(stem, [])
-    folders = tuple(part for part in named.parent.parts if part != "..")
-    absolute = bool(re.match(r"/|[a-z]:/", written))
+def _check_one_take(path: Path, row: Row, entries: list[Entry]) -> None:
+    if len({entry.take for entry in entries}) > 1:
+        choices = " or ".join(str(entry.file) for entry in entries[:3])
+        raise fault(path, row.line, f"{row.file!r} could be {choices}. Give its folder too.")
 
-    def fit(entry: Entry) -> tuple[bool, int, bool, bool, bool] | None:
-        own = PurePosixPath(_folded(str(entry.file.parent))).parts
-        shared = len(os.path.commonprefix([own[::-1], folders[::-1]]))
-        if shared < min(len(own), len(folders)) and not absolute:
-            return None
-        exact = own == (*PurePosixPath(_folded(str(beside))).parts, *folders)
-        near = entry.file.is_relative_to(beside)
-        return exact, shared, near, entry.file.suffix.lower() == suffix, entry.file.stem in row.file
 
-    fits = [(score, entry) for entry in found if (score := fit(entry))]
-    best = [entry for score, entry in fits if score == max(score for score, _ in fits)]
-    if len({entry.take for entry in best}) > 1:
-        choices = " or ".join(str(entry.file) for entry in best[:3])
-        raise fault(table, row.line, f"{row.file!r} could be {choices}. Give its folder too.")
-    return best
+def scan_around(file: Path) -> Source:
+    """One file, as the source that it lies in would see it."""
+    folder = source_settings.source_folder(file)
+    inside = source_settings.inside(folder, file)
+    stems = (folded(inside.stem), folded(inside.name))
+    nearby = {
+        parent / path.name
+        for parent in inside.parents
+        for path in (folder / parent).iterdir()
+        if path.is_file() and not is_hidden(path.name) and (is_table(path) or folded(path.stem) in stems)
+    }
+    nearby |= {text for text in [text_file(inside)] if (folder / text).is_file()}
+    source = scan(folder, sorted({inside, *nearby}))
+    source.entries = [entry for entry in source.entries if entry.file == inside] or [Entry(inside, "", "")]
+    return source

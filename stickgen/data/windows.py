@@ -42,5 +42,5 @@ def _too_short(frames: int, start: int, end: int, caption: Caption) -> str:
     if frames < MIN_FRAMES:
         return f"it lasts {frames / FPS:.2f} s, and training needs 1 s."
     if start >= frames:
-        return f"{caption.text!r} starts at {caption.start:g} s, after the take's {frames / FPS:.1f} s. Give times in seconds."
+        return f"{caption.text!r} starts at {caption.start:g} s, after the take ends. Give times in seconds."
     return f"{caption.text!r} covers {(end - start) / FPS:.2f} s, and training needs 1 s."

@@ -11,6 +11,7 @@ from stickgen.motion.read.capture import MAX_JOINTS, Capture, Lines, check_size,
 from stickgen.motion.skeleton import Array, unit
 
 DEFAULT_FPS = 120.0  # The format carries no rate. This is that of most CMU subjects.
+AT_ONCE_BYTES = 16 * 2**20  # Read at once, a file takes about twelve times its size in memory.
 FREEDOMS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
 
 
@@ -139,7 +140,7 @@ def _tree(path: Path, bones: dict[str, Bone]) -> tuple[list[str], list[int]]:
 def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[dict[str, Array], float]:
     values = {name: array("d") for name, bone in bones.items() if bone.freedoms}
     frames = 0
-    seen: set[str] = set()
+    seen: list[str] = []
 
     def check_frame() -> None:
         if frames == 1:  # A bone that the first frame leaves out stays at rest throughout.
@@ -156,9 +157,11 @@ def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[di
         name, *words = line.split()
         if name in values and frames and name not in seen:
             values[name].fromlist(lines.numbers(words, len(bones[name].freedoms)))
-            seen.add(name)
+            seen.append(name)
         elif name.isdigit() and not words:
             check_frame()
+            if frames == 1 and (rest := _frames_like_the_first(lines, {key: len(values[key]) for key in seen})):
+                return {key: np.vstack([values[key], rest[key]]) for key in seen}, to_radians
             frames += 1
             seen.clear()
             check_size(lines.path, lines.number, frames, len(bones))
@@ -170,3 +173,23 @@ def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[di
     if not frames:
         raise lines.fault("the file has no frames. Get it again.")
     return {name: np.frombuffer(numbers).reshape(frames, -1) for name, numbers in values.items()}, to_radians
+
+
+def _frames_like_the_first(lines: Lines, widths: dict[str, int]) -> dict[str, Array] | None:
+    """The rest of the file by columns, several times faster. None leaves anything irregular to be read by lines."""
+    if lines.path.stat().st_size > AT_ONCE_BYTES:
+        return None
+    words = lines.path.read_text(encoding="utf-8", errors="replace").split("\n", lines.number - 1)[-1].split()
+    period = 1 + len(widths) + sum(widths.values())
+    if len(words) % period or not "".join(words[::period]).isdigit():
+        return None
+    values, at = {}, 1
+    for name, width in widths.items():
+        if set(words[at::period]) != {name}:
+            return None
+        try:
+            values[name] = np.array([words[at + 1 + column :: period] for column in range(width)], dtype=float).T
+        except ValueError:
+            return None
+        at += 1 + width
+    return values

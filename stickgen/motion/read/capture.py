@@ -42,6 +42,7 @@ class Capture:
     fps: float
     rest: Array | None = None  # [joints, 3] with no rotation applied, where the format has such a pose.
     up: str | None = None  # Where the format fixes it.
+    right_handed: bool = False  # Whether the format is sure to be.
 
 
 def fault(path: Path, line: int | None, message: str) -> StickgenError:

@@ -7,9 +7,10 @@ import numpy as np
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.read.amc import read_amc
-from stickgen.motion.read.arrays import read_npy
+from stickgen.motion.read.arrays import read_npy, read_npz
 from stickgen.motion.read.bvh import read_bvh
 from stickgen.motion.read.capture import MAX_BYTES, MAX_FPS, MAX_SECONDS, MIN_FPS, Capture, Hints, fault
+from stickgen.motion.read.ntu import read_ntu
 from stickgen.motion.read.retarget import (
     LEG,
     finite_frames,
@@ -25,7 +26,7 @@ from stickgen.motion.read.timing import lead_in, resample
 from stickgen.motion.read.upright import find_up, y_up
 from stickgen.motion.skeleton import Array
 
-READERS = {".bvh": read_bvh, ".amc": read_amc, ".npy": read_npy}
+READERS = {".bvh": read_bvh, ".amc": read_amc, ".npy": read_npy, ".npz": read_npz, ".skeleton": read_ntu}
 
 
 @dataclass
@@ -52,7 +53,7 @@ def read_motion(path: Path | str, hints: Hints | None = None) -> Array:
 @np.errstate(invalid="ignore", over="ignore")
 def read_take(path: Path, hints: Hints) -> Reading:
     capture = _capture(path)
-    fps = _rate(path, hints.fps or capture.fps, len(capture.positions))
+    fps = _rate(path, capture.fps if hints.fps is None else hints.fps, len(capture.positions))
     mapping = map_joints(capture, hints.joints, path)
     body = gather(capture, mapping)
     if not len(finite_frames(body)):
@@ -67,7 +68,7 @@ def read_take(path: Path, hints: Hints) -> Reading:
     body *= scale
     up = hints.up or capture.up or find_up(finite_frames(body), _rest_up(capture, mapping))
     body = y_up(body, up)
-    reflected = not native and is_reflected(body)
+    reflected = not (native or capture.right_handed) and is_reflected(body)
     if reflected:
         body[..., 0] *= -1
     trimmed = 0 if ours and fps == sk.FPS else lead_in(body, fps)
@@ -104,18 +105,14 @@ def _capture(path: Path) -> Capture:
 
 def _rate(path: Path, fps: float, frames: int) -> float:
     if not MIN_FPS <= fps <= MAX_FPS:
-        raise fault(
-            path,
-            None,
-            f"a rate of {fps:g} fps is outside {MIN_FPS} to {MAX_FPS}. Give the true one as `fps:` in source.yaml, "
-            "or with --fps.",
-        )
+        cause = f"a rate of {fps:g} fps is outside {MIN_FPS} to {MAX_FPS}" if fps else "it states no frame rate"
+        raise fault(path, None, f"{cause}. Give the true one as `fps:` in source.yaml, or with --fps.")
     if frames / fps > MAX_SECONDS:
         raise fault(path, None, f"it lasts over the limit of {MAX_SECONDS // 3600} hours. Split the take.")
     return float(round(fps)) if abs(fps / round(fps) - 1) < 5e-4 else fps  # Headers round the frame time.
 
 
-def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array | None:
+def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array:
     if capture.rest is None:
-        return None
+        return sk.REST[sk.HEAD]
     return capture.rest[mapping["head"]] - capture.rest[[mapping["l_ankle"], mapping["r_ankle"]]].mean(axis=0)

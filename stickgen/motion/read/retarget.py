@@ -25,9 +25,15 @@ def length(vectors: Array) -> Array:
     return np.linalg.norm(vectors, axis=-1)
 
 
+def typical(values: Array, percentile: float = 50) -> Array:
+    """A percentile over the frames that are finite."""
+    kept = np.sort(values[np.isfinite(values).reshape(len(values), -1).all(axis=1)], axis=0)
+    return kept[int(percentile / 100 * len(kept))] if len(kept) else values[0]
+
+
 def leg_length(body: Array) -> float:
     legs = [length(body[:, knee] - body[:, hip]) + length(body[:, ankle] - body[:, knee]) for hip, knee, ankle in LEGS]
-    return float(np.nanmedian(np.mean(legs, axis=0)))
+    return float(typical(np.mean(legs, axis=0)))
 
 
 def gather(capture: Capture, mapping: dict[str, int]) -> Array:
@@ -41,17 +47,30 @@ def gather(capture: Capture, mapping: dict[str, int]) -> Array:
         return body
     below = set(ancestors(capture, mapping["l_hip"]))
     spine = [joint for joint in ancestors(capture, mapping["head"])[::-1] if joint not in below]
-    line = np.concatenate([body[:, [sk.PELVIS]], capture.positions[:, [*spine, mapping["head"]]]], axis=1)
-    trunk = body[:, SHOULDERS].mean(axis=1) - body[:, sk.PELVIS]
-    heights = np.nanmedian(np.einsum("tjk,tk->tj", line - line[:, :1], unit(trunk)), axis=0)
-    half_width = np.nanmedian(length(body[:, sk.L_SHOULDER] - body[:, sk.R_SHOULDER])) / 2
-    neck = np.nanpercentile(length(trunk), 10) + SHOULDER_SLOPE * half_width  # Low: shoulders rise with the arms.
-    for name, height in (("chest", CHEST_SHARE * neck), ("neck", neck)):
+    chest, neck, skull = _torso(body, capture.positions[:, [*spine, mapping["head"]]])
+    body[:, sk.HEAD] = skull + unit(_crown(capture, mapping["head"], skull - chest)) * SKULL_SHARE * leg_length(body)
+    for name, point in (("chest", chest), ("neck", neck)):
         if name not in mapping:
-            body[:, sk.JOINTS.index(name)] = _at_height(line, heights, height)
-    crown = unit(_crown(capture, mapping["head"], line[:, -1] - body[:, sk.CHEST]))
-    body[:, sk.HEAD] += crown * SKULL_SHARE * leg_length(body)
+            body[:, sk.JOINTS.index(name)] = point
     return body
+
+
+def _torso(body: Array, spine: Array) -> tuple[Array, Array, Array]:
+    """Chest, neck and the skull's base, from a rig's spine [T, joints, 3] that ends at its head."""
+    pelvis, shoulders = body[:, sk.PELVIS], body[:, SHOULDERS].mean(axis=1)
+    across = body[:, sk.L_SHOULDER] - body[:, sk.R_SHOULDER]
+    trunk = unit(shoulders - pelvis)
+    line = np.concatenate([pelvis[:, None], spine], axis=1)
+    heights = typical(np.einsum("tjk,tk->tj", line - line[:, :1], trunk))
+    # A low percentile, because shoulders rise with the arms.
+    top = typical(length(shoulders - pelvis), 10) + SHOULDER_SLOPE * typical(length(across)) / 2
+    chest, neck = (_at_height(line, heights, share * top) for share in (CHEST_SHARE, 1))
+    # Some rigs run the spine down the back, others through the middle. Move it into the plane of hips and shoulders.
+    low_front = unit(np.cross(body[:, sk.L_HIP] - body[:, sk.R_HIP], chest - pelvis))
+    high_front = unit(np.cross(across, neck - chest))
+    low = low_front * typical(np.sum((pelvis - spine[:, 0]) * low_front, axis=-1)) * (heights[1] < CHEST_SHARE * top)
+    high = high_front * typical(np.sum((shoulders - neck) * high_front, axis=-1))
+    return chest + (1 - CHEST_SHARE) * low + CHEST_SHARE * high, neck + high, spine[:, -1] + high
 
 
 def _at_height(line: Array, heights: Array, height: float) -> Array:
@@ -64,14 +83,14 @@ def _crown(capture: Capture, head: int, otherwise: Array) -> Array:
     for joint, parent in enumerate(capture.parents):
         if parent == head and {"end", "top", "tip", "nub"} & set(words(capture.names[joint])):
             towards = capture.positions[:, joint] - capture.positions[:, head]
-            if np.nanmedian(length(towards)) > 1e-3 * np.nanmedian(length(otherwise)):
+            if typical(length(towards)) > 1e-3 * typical(length(otherwise)):
                 return towards
     return otherwise
 
 
 def is_native(body: Array) -> bool:
     """Whether a body, scaled to metres, already has the skeleton's proportions."""
-    return bool(np.allclose(np.nanmedian(length(sk.bones(body)), axis=0), sk.BONE_LENGTHS, rtol=0.03))
+    return bool(np.allclose(typical(length(sk.bones(body))), sk.BONE_LENGTHS, rtol=0.03))
 
 
 def is_reflected(body: Array) -> bool:
@@ -87,7 +106,7 @@ def is_reflected(body: Array) -> bool:
 def retarget(body: Array) -> Array:
     """Keep each bone's direction, but solve the legs for where the ankles were, so that planted feet stay put."""
     directions = sk.bones(body)
-    for hip, knee, ankle in LEGS:
+    for _, knee, ankle in LEGS:
         thigh, shin = directions[:, knee - 1], directions[:, ankle - 1]
         target = (thigh + shin) * (LEG / np.maximum(length(thigh) + length(shin), 1e-9))[:, None]
         middle, end = sk.reach(np.zeros_like(target), target, thigh, THIGH, SHIN)
@@ -97,4 +116,4 @@ def retarget(body: Array) -> Array:
 
 def floor_height(clip: Array) -> float:
     """Where the body's lowest part keeps coming back to, whatever part that is."""
-    return float(np.nanpercentile((clip[..., 1] - CLEARANCE).min(axis=1), 10))
+    return float(typical((clip[..., 1] - CLEARANCE).min(axis=1), 10))

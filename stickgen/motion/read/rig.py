@@ -65,7 +65,7 @@ def map_joints(capture: Capture, given: dict[str, str], path: Path) -> dict[str,
             path,
             None,
             f"no joint was found for {', '.join(missing)}. Its joints are {', '.join(listed[:80])}"
-            f"{', ...' * (len(listed) > 80)}. Write these lines, with those names, in a source.yaml in its folder:"
+            f"{', ...' * (len(listed) > 80)}. Write these lines, with those names, in the source's source.yaml:"
             f"\njoints:{lines}",
         )
     return {name: mapping[name] for name in JOINTS if name in mapping}

@@ -19,12 +19,12 @@ def lead_in(body: Array, fps: float) -> int:
         held = 0
     start = max(held - 1, 0)
     speeds = np.linalg.norm(np.diff(body[start : start + round(2 * fps)], axis=0), axis=-1).max(axis=1) * fps
-    blend = max(round(BLEND_SECONDS * fps), 1)
-    if len(speeds) < 2 * blend:
+    blend = min(round(BLEND_SECONDS * fps), len(speeds) // 2)
+    if not blend:
         return 0
     # A blend is under way from the first frame, at a speed that the performance after it does not come near.
     usual = np.percentile(speeds[blend:], 90)
-    if not speeds[:2].max() > max(3 * usual, 4.0):
+    if not speeds[: min(blend, 2)].max() > max(3 * usual, 4.0):
         return held
     return start + int(np.flatnonzero(speeds[:blend] > max(1.5 * usual, 1.0))[-1]) + 1
 

@@ -10,14 +10,14 @@ RARITY = {"y": 0.0, "z": 0.2, "x": 0.4, "-y": 0.5, "-z": 0.4, "-x": 0.5}
 AGAINST_REST = 0.35
 
 
-def find_up(body: Array, rest_up: Array | None) -> str:
+def find_up(body: Array, rest_up: Array) -> str:
     """Weigh the evidence for each axis, from finite frames in metres; `rest_up` runs from feet to head at rest.
 
     Posture alone would stand a sleeper on their feet. So a floor at zero counts as much as an upright body does,
     and custom and the rest pose settle a tie.
     """
     posture = unit(body[:, sk.NECK] - body[:, sk.ANKLES].mean(axis=1))
-    at_rest = next((name for name in "yz" if rest_up is not None and unit(rest_up) @ AXES[name] > 0.9), None)
+    at_rest = next((name for name in "yz" if unit(rest_up) @ AXES[name] > 0.9), None)
 
     def doubt(name: str) -> float:
         upright = np.maximum(posture @ AXES[name], 0)

@@ -1,0 +1,93 @@
+"""What `stickgen inspect` says of a take or a source, as plain lines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from stickgen.data.captions import Caption
+from stickgen.data.sources import Source
+from stickgen.data.takes import Take, local
+from stickgen.motion.read.formats import Reading
+from stickgen.motion.read.pace import doubt_rate
+from stickgen.motion.skeleton import FPS, MIN_FRAMES
+
+
+def problems(take: Take) -> list[str]:
+    """Why a take would be left out, and what in it looks wrong."""
+    found = list(take.problems)
+    if reading := take.reading:
+        clip = reading.clip
+        if len(clip) < MIN_FRAMES and not take.entry.captions:
+            found.append(f"it lasts {len(clip) / FPS:.2f} s, and training needs 1 s.")
+        if broken := int((~np.isfinite(clip).all(axis=(1, 2))).sum()):
+            found.append(f"{broken} of its {len(clip)} frames are not finite, so curation will drop their windows.")
+        elif np.ptp(clip, axis=0).max() < 0.02:
+            found.append("nothing in it moves.")
+        if doubt := doubt_rate(clip, reading.fps):
+            found.append(doubt)
+    return found
+
+
+def describe_take(take: Take, reading: Reading) -> Iterator[tuple[str, str]]:
+    yield from _understood(reading).items()
+    yield "length", f"{reading.frames:,} frames, {reading.frames / reading.fps:.2f} s"
+    yield "scale", f"{reading.metres_per_unit:.3g} m a unit, on the project's skeleton"
+    if reading.trimmed_frames:
+        yield "trimmed", f"the start pose, up to frame {reading.trimmed_frames}"
+    yield from (("caption", _caption(caption)) for caption in dict.fromkeys(take.entry.captions))
+    yield "windows", str(len(take.windows))
+    yield from (("problem", problem) for problem in problems(take))
+
+
+class Summary:
+    """Of a source, gathered take by take so that no motion is kept."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.seconds: list[float] = []
+        self.windows = 0
+        self.problems = [f"{file}: {local(reason, source, file)}" for file, reason in source.unread.items()]
+
+    def add(self, take: Take) -> None:
+        self.windows += len(take.windows)
+        self.problems += [f"{take.entry.file}: {problem}" for problem in problems(take)]
+        if take.reading:
+            self.seconds.append(len(take.reading.clip) / FPS)
+            for key, value in _understood(take.reading).items():
+                self.counts[key][value] += 1
+        self.counts["caption"].update({caption.text: 1 for caption in take.entry.captions})
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        settings, seconds = self.source.settings, self.seconds
+        yield "files", f"{len(seconds):,} of {len(self.source.entries):,} read, giving {self.windows:,} windows"
+        if seconds:
+            yield "length", f"{sum(seconds) / 60:.1f} min; takes last {min(seconds):.1f} to {max(seconds):.1f} s"
+        for key, counts in self.counts.items():
+            yield from ((key, f"{value} ({count:,})") for value, count in counts.most_common(8))
+            if len(counts) > 8:
+                yield key, f"and {len(counts) - 8:,} others"
+        yield "weight", f"{settings.weight:g}"
+        yield from (
+            (key, value) for key, value in (("licence", settings.licence), ("credit", settings.credit)) if value
+        )
+        yield from (("problem", problem) for problem in self.problems)
+        yield from (("no clip", f"{where}: {clip}") for clip, where in self.source.orphans[:20])
+        if len(self.source.orphans) > 20:
+            yield "no clip", f"and {len(self.source.orphans) - 20:,} more captions"
+
+
+def _understood(reading: Reading) -> dict[str, str]:
+    return {
+        "rig": f"{reading.format}, {reading.rig_joints} joints",
+        "joint map": ", ".join(f"{ours}={theirs}" for ours, theirs in reading.joints.items()),
+        "rate": f"{reading.fps:g} fps",
+        "axes": f"{reading.up} up" + ", left-handed" * reading.reflected,
+    }
+
+
+def _caption(caption: Caption) -> str:
+    end = "the end" if caption.end is None else f"{caption.end:g} s"
+    span = f" [{caption.start:g} s to {end}]" if caption.start or caption.end else ""
+    return caption.text + span + (f" (action: {caption.action})" if caption.action else "")

@@ -1,0 +1,48 @@
+"""A source's files, read and cut: what `ingest` stores and `inspect` shows."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stickgen.data.cache import read_all
+from stickgen.data.entry import Entry
+from stickgen.data.sources import Source
+from stickgen.data.windows import Window, cut
+from stickgen.motion.read.formats import Reading
+
+NO_CAPTION = "it has no caption. Add a row to captions.csv, or a .txt file of the same name."
+
+
+@dataclass
+class Take:
+    entry: Entry
+    reading: Reading | None = None
+    windows: list[Window] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Why all or part of it gives no windows.
+
+
+def read_takes(source: Source, longest: int, cache: Path | None, uncaptioned_too: bool = False) -> Iterator[Take]:
+    """Every entry in order. One without a caption cannot be trained on, so it is read only if asked for."""
+    wanted = [bool(entry.captions) or uncaptioned_too for entry in source.entries]
+    files = [entry.file for entry, read in zip(source.entries, wanted, strict=True) if read]
+    readings = read_all([(source.folder / file, source.settings.hints(file)) for file in files], cache)
+    for entry, read in zip(source.entries, wanted, strict=True):
+        take, reading = Take(entry), next(readings) if read else None
+        if isinstance(reading, str):
+            take.problems.append(reading)
+        elif reading:
+            take.reading = reading
+            take.windows, take.problems = cut(
+                reading.clip, entry.captions, longest, reading.trimmed_frames / reading.fps
+            )
+        if entry.problem or not entry.captions:
+            take.problems.append(entry.problem or NO_CAPTION)
+        take.problems = [local(problem, source, entry.file) for problem in take.problems]
+        yield take
+
+
+def local(message: str, source: Source, file: object) -> str:
+    """A message about `file` that does not repeat its name, nor say where the source lies on this machine."""
+    message = message.replace(f"{source.folder}{os.sep}", "")
+    return message.removeprefix(f"{file}: ").removeprefix(f"{file}, ")
