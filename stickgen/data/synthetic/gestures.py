@@ -33,7 +33,7 @@ def wave(body: Body) -> Wording:
 
 
 def raise_hand(body: Body) -> Wording:
-    rise = body.paced(1.7, 1.05, 0.65)
+    rise = body.paced(1.9, 1.25, 0.85)
     raised = body.ramp(0.15, rise)
     body.pose([LEFT], raised, Arm(body.vary(140, 6), body.vary(75, 8), 25, body.vary(10, 5)), fold=body.vary(55, 15))
     _weight_on_right(body, body.ramp(0.05, 1.2 * rise))
@@ -47,7 +47,7 @@ def raise_hand(body: Body) -> Wording:
 
 
 def raise_both_hands(body: Body) -> Wording:
-    rise = body.paced(1.7, 1.05, 0.65)
+    rise = body.paced(1.9, 1.25, 0.85)
     raised = body.ramp(0.2, rise)
     body.pose(BOTH, raised, Arm(body.vary(62, 10), body.vary(132, 6), 50, body.vary(12, 6)), fold=body.vary(55, 15))
     body.shift(body.pulses([0], 0.6 * rise, 0, 0.7 * rise), up=-0.04 * body.size)

@@ -16,7 +16,7 @@ LIGHT = (0.3, -1, -0.35)  # Times its height, this takes a point to its shadow.
 MARK_SPACING, FLOOR_RADIUS = 0.6, 1.7  # m
 
 # A colour, a radius in metres and the points passed through. Each stroke is drawn whole, the farthest first.
-STROKES = (
+STROKES: tuple[tuple[str, float, tuple[int, ...]], ...] = (
     ("body", 0.040, (sk.PELVIS, sk.CHEST, sk.NECK)),
     ("body", 0.032, (sk.L_HIP, sk.R_HIP)),
     ("body", 0.030, (sk.L_SHOULDER, sk.NECK, sk.R_SHOULDER)),
@@ -37,6 +37,15 @@ STROKES = (
 )
 
 
+def foot(ankle: Array, shin: Array, hinge: Array) -> Array:
+    """From ankle to toe, given the direction up the shin and the knee's axis. A foot that is stood on lies flat."""
+    ahead = unit(np.cross(hinge, shin))
+    square = 0.125 * ahead - 0.035 * shin
+    flat = 0.125 * unit(sk.over_floor(ahead)) - [0, 0.035, 0]
+    stood_on = np.clip(1 - (ankle[:, 1:2] - sk.ANKLE_HEIGHT) / 0.15, 0, 1) * np.clip(2 * shin[:, 1:2], 0, 1)
+    return square + stood_on * (flat - square)
+
+
 def with_feet_and_eyes(clip: Array) -> Array:
     """[frames, 20, 3]. The skeleton has neither, but they show which way a figure faces."""
     hips = unit(clip[:, sk.L_HIP] - clip[:, sk.R_HIP])
@@ -44,13 +53,8 @@ def with_feet_and_eyes(clip: Array) -> Array:
     for ankle in sk.ANKLES:
         shin = unit(clip[:, ankle - 1] - clip[:, ankle])
         thigh = unit(clip[:, ankle - 2] - clip[:, ankle - 1])
-        ahead = unit(np.cross(hips + np.cross(thigh, shin), shin))
-        square = 0.125 * ahead - 0.035 * shin
-        # A foot that is stood on lies flat, however the shin leans.
-        flat = 0.125 * unit(sk.over_floor(ahead)) - [0, 0.035, 0]
-        stood_on = np.clip(1 - (clip[:, ankle, 1:2] - sk.ANKLE_HEIGHT) / 0.15, 0, 1) * np.clip(2 * shin[:, 1:2], 0, 1)
-        toes.append(clip[:, ankle] + square + stood_on * (flat - square))
+        toes.append(clip[:, ankle] + foot(clip[:, ankle], shin, hips + np.cross(thigh, shin)))
     up = unit(clip[:, sk.HEAD] - clip[:, sk.NECK])
     ahead = unit(np.cross(clip[:, sk.L_SHOULDER] - clip[:, sk.R_SHOULDER], up))
-    eyes = [clip[:, sk.HEAD] + 0.088 * ahead + 0.018 * up + side * np.cross(up, ahead) for side in (0.04, -0.04)]
+    eyes = [clip[:, sk.HEAD] + 0.078 * ahead + 0.018 * up + side * np.cross(up, ahead) for side in (0.04, -0.04)]
     return np.concatenate([clip, np.stack([*toes, *eyes], axis=1)], axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import Array, unit
-from stickgen.motion.write.figure import L_TOE, R_TOE, with_feet_and_eyes
+from stickgen.motion.write.figure import L_TOE, R_TOE, foot, with_feet_and_eyes
 
 MAX_TWIST = np.radians(45)  # In one frame.
 SURE = np.sin(np.radians(12))  # A limb bent this far shows its hinge clearly.
@@ -86,7 +86,7 @@ def _track(bone: Array, wanted: Array, start: Array) -> Array:
 
 
 def _frames(points: Array) -> dict[str, Array]:
-    """[T, 3, 3] for each joint that aims, with the bone as the first column."""
+    """[T, 3, 3] for each joint that aims. The columns are its bone, its tracked axis and their cross product."""
 
     def direction(start: int, end: int) -> Array:
         bone = points[:, end] - points[:, start]
@@ -102,7 +102,11 @@ def _frames(points: Array) -> dict[str, Array]:
     for joint in RIG:
         if joint.aim is None:
             continue
-        bone = hips if joint.parent is None else direction(joint.at, joint.aim)
+        if joint.at in sk.ANKLES:
+            shin = frames[str(joint.parent)]
+            bone = unit(foot(points[:, joint.at], -shin[:, :, 0], shin[:, :, 1]))
+        else:
+            bone = hips if joint.parent is None else direction(joint.at, joint.aim)
         if joint.name in guides:
             wanted = usual = guides[joint.name]
         elif joint.at in (sk.L_HIP, sk.R_HIP, sk.L_SHOULDER, sk.R_SHOULDER):
@@ -120,7 +124,7 @@ def _frames(points: Array) -> dict[str, Array]:
 
 def local_rotations(clip: Array) -> dict[str, Array]:
     """[T, 3, 3] for each joint of RIG, relative to its parent."""
-    posed, rest = _frames(with_feet_and_eyes(clip.astype(float))), _frames(POSE[None])
+    posed, rest = _frames(clip.astype(float)), _frames(POSE[None])
     world: dict[str | None, Array] = {None: np.eye(3)}
     for joint in RIG:
         world[joint.name] = world[joint.parent] if joint.aim is None else posed[joint.name] @ rest[joint.name].mT

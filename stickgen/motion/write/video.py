@@ -1,5 +1,6 @@
 """GIF and MP4."""
 
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -30,17 +31,16 @@ def write_gif(clip: Array, path: Path, description: str, camera: str, size: int)
 
 
 def write_mp4(clip: Array, path: Path, description: str, camera: str, size: int) -> None:
-    import imageio_ffmpeg
+    from imageio_ffmpeg import get_ffmpeg_exe
 
     size += size % 2  # yuv420p halves the colour planes.
     scene = Scene(clip, camera, size, description)
-    encoder = imageio_ffmpeg.write_frames(
-        str(path.absolute()), (size, size), fps=FPS, codec="libx264", pix_fmt_out="yuv420p", quality=None,
-        macro_block_size=2, ffmpeg_log_level="error", output_params=["-crf", "18", "-movflags", "+faststart"],
-    )  # fmt: skip
-    encoder.send(None)
-    try:
-        for frame in range(len(clip)):
-            encoder.send(scene.draw(frame).tobytes())
-    finally:
-        encoder.close()
+    path.touch()  # If the folder is not writable, this says so more plainly than ffmpeg.
+    source = f"-f rawvideo -pix_fmt rgb24 -s {size}x{size} -r {FPS} -i -"
+    encoding = "-c:v libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart -f mp4"
+    command = [get_ffmpeg_exe(), *f"-y -v error {source} {encoding}".split(), str(path.absolute())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin
+        encoder.stdin.writelines(scene.draw(frame).tobytes() for frame in range(len(clip)))
+    if encoder.returncode:
+        raise OSError(f"ffmpeg ended with status {encoder.returncode}")
