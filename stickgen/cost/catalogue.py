@@ -70,11 +70,14 @@ def known_card(name: str) -> Card | None:
 def find_card(name: str, where: str = "The card", on_runpod: bool = False) -> Card:
     """`where` names the file and key for the refusal; `on_runpod` also refuses a card that RunPod lacks."""
     card = known_card(name)
-    if card and (card.on_runpod or not on_runpod):
-        return card
-    keys = [key for key, other in _BY_KEY.items() if other.on_runpod or not on_runpod]
-    cause = "RunPod does not rent" if card else "is not a known GPU"
-    raise StickgenError(f"{where} is {name!r}, which {cause}. Did you mean `{_BY_KEY[nearest(_key(name), keys)].id}`?")
+    if card is None:
+        keys = [key for key, other in _BY_KEY.items() if other.on_runpod or not on_runpod]
+        near = _BY_KEY[nearest(_key(name), keys)]
+        raise StickgenError(f"{where} is {name!r}, which is not a known GPU. Did you mean `{near.id}`?")
+    if on_runpod and not card.on_runpod:
+        near = min((one for one in CARDS.values() if one.on_runpod), key=lambda one: abs(one.tflops - card.tflops))
+        raise StickgenError(f"{where} is {name!r}, which RunPod does not rent. The nearest is `{near.id}`.")
+    return card
 
 
 def short_name(gpu: str) -> str:

@@ -15,7 +15,7 @@ FRAME_BYTES = len(JOINTS) * 3 * 4
 ASSUMED_CLIPS = 50_000
 SYNTHETIC_FRAMES = 4 * FPS
 # Ten seconds of motion in each format. The text formats are taken at 120 fps with about 30 joints.
-RAW_CLIP_BYTES = {".bvh": 900e3, ".amc": 900e3, ".npy": 100e3, ".npz": 900e3, ".motion": 150e3}
+RAW_CLIP_BYTES = {".bvh": 900e3, ".amc": 900e3, ".npy": 100e3}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,6 @@ class Corpus:
     clips: int  # As ingested: no mirrors, every split.
     texts: int
     raw_bytes: float
-    copies: int  # 2 where curation adds mirrors.
     pretrain: ClipSet
     sft: ClipSet
     sources: dict[str, int] = field(default_factory=dict)
@@ -75,10 +74,10 @@ def size_of(path: Path) -> int:
 
 
 def _even(label: str, profile: Profile, clips: int, mean_frames: float, raw_bytes: float, copies: int) -> Corpus:
-    """Clips of one length, each with a caption of its own."""
+    """Clips of one length, each with a caption of its own. `copies` is 2 where curation will add mirrors."""
     pretrain = ClipSet(clips * copies, mean_frames)
     sft = ClipSet(round(pretrain.clips * profile.curate.sft_share), mean_frames)
-    return Corpus(label, clips, clips * (1 + profile.embed.rewordings), raw_bytes, copies, pretrain, sft)
+    return Corpus(label, clips, clips * (1 + profile.embed.rewordings), raw_bytes, pretrain, sft)
 
 
 def stated(profile: Profile, clips: int, kind: str = "stated") -> Corpus:
@@ -119,7 +118,6 @@ def find_corpus(project: Project, profile: Profile, clips: int | None = None) ->
         curated["clips"],
         read_metrics(project, "embed").get("texts", curated["clips"] * (1 + profile.embed.rewordings)),
         size_of(project.raw),
-        1 + profile.curate.mirror,
         pretrain,
         sft,
         curated["sources"],

@@ -74,8 +74,8 @@ def offers_table(forecast: Forecast, stage: str, offers: Sequence[Offer]) -> Tab
     else:
         rows.append(["own", *[""] * 5, "unknown", "0.00", "", "run `stickgen bench`, or the stage, to measure it"])
     for offer in offers:
-        if (title := [offer.book.label(offer.market)]) not in rows:
-            rows.append(title)
+        if (heading := [offer.book.label(offer.market)]) not in rows:
+            rows.append(heading)
         card, basis = offer.card, offer.basis
         if offer.market in INTERRUPTIBLE:
             lost = duration_text(offer.interrupted.lost_hours * 3600)

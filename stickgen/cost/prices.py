@@ -1,5 +1,6 @@
 """Price books: dated files of USD an hour by market and card, and USD a GB-month."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
@@ -91,15 +92,16 @@ def load_book(name: str) -> Book:
         raise StickgenError(
             f"{name!r} is neither a file nor a shipped price book. Did you mean `{nearest(name, shipped_books())}`?"
         )
-    file = build(_File, read_yaml(path), path)
+    content = json.loads(json.dumps(read_yaml(path)))  # Makes text of keys such as 4090.
+    file = build(_File, content, path)
     markets = {market: _rates(prices, f"{path}: markets.{market}") for market, prices in file.markets.items()}
     return Book(path.stem, file.provider, file.date, file.verified, file.note, markets, file.storage)
 
 
-def _rates(prices: dict[Any, Any], where: str) -> dict[str, Decimal]:
+def _rates(prices: dict[str, Any], where: str) -> dict[str, Decimal]:
     rates = {}
     for name, price in prices.items():
-        gpu = CPU if str(name).upper() == CPU else find_card(str(name), f"{where}: a GPU").id
+        gpu = CPU if name.upper() == CPU else find_card(name, f"{where}: a GPU").id
         if gpu in rates:
             raise StickgenError(f"{where} prices {gpu} twice. Keep one line.")
         if price is not None:

@@ -71,7 +71,7 @@ def projected_bytes(forecast: Forecast, stage: str, corpus: Corpus | None = None
     corpus = corpus or forecast.corpus
     motion, text = corpus.frames * FRAME_BYTES, corpus.texts * VECTORS_PER_TEXT * text_width * 2
     if kind == "curate":  # Each set holds its own clips and texts.
-        return COPIES * (motion * corpus.copies + text) * (1 + profile.curate.sft_share)
+        return COPIES * (motion + text) * (1 + profile.curate.sft_share)
     return (COPIES + 1) * (motion if kind == "ingest" else text)  # One more in the cache that makes reruns quick.
 
 
@@ -143,8 +143,8 @@ def check_space(project: Project, params: Params, stage: str) -> None:
     """Refuse a stage that will not fit. Its inputs are measured as they are now, not as last curated."""
     forecast = Forecast(project, params, live=False)
     if stage == "curate":
-        motion = size_of(project.processed) * (1 + forecast.profile.curate.mirror)
-        needed = COPIES * (motion + size_of(project.embedded)) * (1 + forecast.profile.curate.sft_share)
+        inputs = size_of(project.processed) + size_of(project.embedded)
+        needed = COPIES * inputs * (1 + forecast.profile.curate.sft_share)
     else:
         measure = {"ingest": from_raw, "embed": from_processed}.get(stage)
         needed = projected_bytes(forecast, stage, measure(project, forecast.profile) if measure else None)

@@ -129,7 +129,8 @@ def quote_table(quote: Quote) -> Table:
 
 def summary(quote: Quote) -> str:
     """One line, to stand beside a table of another kind."""
-    text = f"{quote.kind.capitalize()}, {len({line.stage for line in quote.lines})} stages: "
+    stages = len({line.stage for line in quote.lines})
+    text = f"{quote.kind.capitalize()}, {stages} stage{'s' * (stages != 1)}: "
     if quote.kind == "measured":
         return f"{text}{duration_text(total_hours(quote.lines).high * 3600)}."
     prices = "" if quote.kind == "paid" else f" at {quote.book.label(quote.market)}"

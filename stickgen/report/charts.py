@@ -17,16 +17,19 @@ class Axis:
     ticks: list[float]
 
     def at(self, value: float) -> float:
-        return round(self.start + value / self.ticks[-1] * (self.end - self.start), 1)
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.start + share * (self.end - self.start), 1)
 
 
-def axis(values: Iterable[float], start: float, end: float) -> Axis:
-    """From zero to a round number, in at most four steps."""
-    top = max(0, *values) or 1
-    unit = 10 ** math.floor(math.log10(top / 4))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 4 >= top)
-    ticks = [index * step for index in range(math.ceil(top / step - 1e-9) + 1)]
-    return Axis(start, end, ticks)
+def axis(values: Sequence[float], start: float, end: float) -> Axis:
+    """About five round steps that span the values."""
+    low, high = min(values), max(values)
+    width = (high - low) or abs(high) or 1
+    unit = 10 ** math.floor(math.log10(width / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5.001 >= width)
+    first = math.floor(low / step + 1e-9)
+    last = max(first + 1, math.ceil(high / step - 1e-9))
+    return Axis(start, end, [index * step for index in range(first, last + 1)])
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Chart:
     @classmethod
     def around(cls, points: Sequence[Point], width: int, height: int) -> "Chart":
         xs, ys = zip(*points, strict=True)
-        return cls(width, height, axis(xs, 40, width - 18), axis(ys, height - 24, 10))
+        return cls(width, height, axis([0, *xs], 44, width - 18), axis(ys, height - 24, 10))
 
     def path(self, points: Iterable[Point]) -> str:
         return " ".join(f"{self.x.at(x)},{self.y.at(y)}" for x, y in points)

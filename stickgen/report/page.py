@@ -17,18 +17,18 @@ from stickgen.project import METRICS_VERSION, PHASES, VARIANTS, Project
 from stickgen.report.charts import Chart, loss_curve
 
 EXAMPLES = 8  # Dropped clips shown for each reason.
-NAMES = {"real": "Real clips", "shuffled": "Shuffled captions", "pretrain": "Pretrain", "sft": "SFT", "lora": "LoRA"}
+NAMES = {"real": "Real", "shuffled": "Chance", "pretrain": "Pretrain", "sft": "SFT", "lora": "LoRA"}
 # Title, what is better, and format.
 QUALITY = {
     "r_at_1": ("Top-1 retrieval", "higher", "{:.0%}"),
     "r_at_3": ("Top-3 retrieval", "higher", "{:.0%}"),
     "fid": ("FID", "lower", "{:.3f}"),
     "diversity": ("Diversity", "near real", "{:.2f}"),
-    "variety": ("Variety for one prompt", "higher", "{:.2f}"),
-    "slide": ("Foot slide, m/s", "near real", "{:.3f}"),
-    "stretch": ("Limb stretch, %", "lower", "{:.1f}"),
+    "variety": ("Variety", "higher", "{:.2f}"),
+    "slide": ("Slide, m/s", "near real", "{:.3f}"),
+    "stretch": ("Stretch, %", "lower", "{:.1f}"),
     "jerk": ("Jerk, m/s³", "near real", "{:.0f}"),
-    "penetration": ("Below the floor, cm", "lower", "{:.2f}"),
+    "penetration": ("Sinking, cm", "lower", "{:.2f}"),
 }
 
 
@@ -138,7 +138,7 @@ def render(pricer: Pricer, quotes: Mapping[str, Quote]) -> str:
         stand_ins=[variant["name"] for variant in variants if variant["stand_in"]],
         shared=_costs(quotes, SHARED),
         models=models,
-        scatter=Chart.around([*points, (0, 100)], 400, 280) if points else None,
+        scatter=Chart.around([*points, (0, 0), (0, 100)], 400, 280) if points else None,
         storage=views.storage_table(forecast, usage, volume_gb, pricer.book),
         curated=read_metrics(project, "curate"),
         skipped=read_metrics(project, "ingest").get("skipped", 0),

@@ -1,0 +1,100 @@
+"""runpod/config.yaml and price books."""
+
+from decimal import Decimal
+
+import pytest
+
+from stickgen.cost.config import Tier, load_config
+from stickgen.cost.graph import read_graph
+from stickgen.cost.prices import load_book, shipped_books
+from stickgen.errors import StickgenError
+from tests.cost.projects import A100_80, A4000, A5000, A6000, THREE_LINES, as_json, configure
+
+OWN_BOOK = "provider: Mine\ndate: 2026-12-01\nmarkets:\n  rack: {{{}}}\n"
+
+
+def test_every_shipped_stage_has_a_priced_tier_with_fallbacks(project):
+    config, graph = load_config(project), read_graph(project)
+    config.check(graph)
+    firsts = [config.tier(stage).first for stage in ("ingest", "embed", "sft@small", "lora@medium", "pretrain@large")]
+    assert firsts == ["CPU", A4000, A4000, A5000, A100_80]
+    for tier in map(config.tier, [*graph, "adapter@zombie"]):
+        assert len(tier.gpus) != 1 and tier.budget_gb > 0
+        assert all(config.book().rate(gpu) for gpu in tier.gpus)
+
+
+def test_the_three_line_config_loads_as_it_stands(project):
+    configure(project, THREE_LINES)
+    config = load_config(project)
+    assert {config.tier(stage).gpus for stage in ("embed", "pretrain@large", "adapter@x")} == {(A5000,)}
+    assert (config.volume_gb, config.cost.max_cost_per_hour, config.cost.spot_instances) == (200, Decimal(2), True)
+    quote = as_json("cost")
+    assert (quote["storage_usd"], quote["market"]) == (14, "secure")
+    assert any("withdrawn spot" in note for note in quote["notes"])
+
+
+def test_a_stage_line_beats_its_group_which_beats_gpu_type(project):
+    tiers = "tiers: {big: {gpus: [a6000], count: 2}}\npod:\n"
+    configure(project, f"{THREE_LINES}{tiers}stages: {{sft: {{tier: big, budget_gb: 3}}, sft@large: {{budget_gb: 7}}}}")
+    config = load_config(project)
+    assert (config.tier("sft@small"), config.tier("sft@large")) == (Tier((A6000,), 2, 3), Tier((A6000,), 2, 7))
+    assert config.tier("lora@large").gpus == (A5000,)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gpu: {type: NVIDIA RTX A500}", "gpu.type is 'NVIDIA RTX A500'.*`NVIDIA RTX A5000`"),
+        ("gpu: {type: A100 PCIe 40GB}", "RunPod does not rent.*`NVIDIA A100 80GB PCIe`"),
+        ("tiers: {a: {gpus: [RTX 4900]}}", "tiers.a is 'RTX 4900'.*`NVIDIA GeForce RTX 4090`"),
+        ("tiers: {small: {gpus: []}}\nstages: {embed: {tier: smal}}", "stages.embed.tier.*`small`"),
+        ("gpu: {type: L4}\nstages: {pretrain@smal: {budget_gb: 1}}", "pretrain@smal is not a stage.*`pretrain@small`"),
+        ("tiers: {a: {gpus: []}}\nstages: {sft@large: {tier: a}}", "pretrain@small has no tier"),
+        ("cost: {max_cost_per_huor: 1}", "`max_cost_per_hour`"),
+        ("cost: {max_usd_per_run: -1}", "max_usd_per_run is -1"),
+        ("cost: {max_usd_per_run: .nan}", "max_usd_per_run is nan"),
+        ("version: 2", "version is 2"),
+    ],
+)
+def test_config_refusals(project, text, message):
+    configure(project, text)
+    with pytest.raises(StickgenError, match=f"config.yaml: .*{message}"):
+        load_config(project).check(["pretrain@small", "sft@large"])
+
+
+def test_shipped_books_are_dated_and_only_the_default_is_unverified():
+    assert {name: (load_book(name).date, load_book(name).verified) for name in shipped_books()} == {
+        "runpod-2024-12": ("2024-12", True),
+        "runpod-2026-11": ("2026-11-05", False),
+        "vast-2025-01": ("2025-01", True),
+    }
+
+
+def test_an_own_book_must_lie_where_dvc_sees_it(project):
+    for folder in (project.root, project.root / "runpod"):
+        (folder / f"{folder.name}.yaml").write_text(OWN_BOOK.format("a5000: [0.1, 0.2], 4090: null"))
+    for name in ("runpod.yaml", "runpod/runpod.yaml"):
+        configure(project, f"cost: {{prices: {name}}}")
+        assert load_config(project).book().markets == {"rack": {A5000: Decimal("0.15")}}
+    configure(project, f"cost: {{prices: {project.root.name}.yaml}}")
+    with pytest.raises(StickgenError, match="neither a file under runpod/"):
+        load_config(project).book()
+
+
+@pytest.mark.parametrize(
+    ("prices", "message"),
+    [
+        ("A5000: -1", "markets.rack.A5000 is -1"),
+        ("A5000: '0,27'", "Write USD an hour as 0.27"),
+        ("A5000: 0,27", "'27', which is not a known GPU"),
+        ("A5000: [0.4, 0.3]", "range"),
+        ("A5000: .inf", "is inf"),
+        ("A5000: true", "is True"),
+        ("A5000: 1, RTX A5000: 2", "twice"),
+        ("A500: 1", "`NVIDIA RTX A5000`"),
+    ],
+)
+def test_book_refusals(tmp_path, prices, message):
+    (tmp_path / "mine.yaml").write_text(OWN_BOOK.format(prices))
+    with pytest.raises(StickgenError, match=f"mine.yaml: .*{message}"):
+        load_book(str(tmp_path / "mine.yaml"))
