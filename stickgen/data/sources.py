@@ -56,8 +56,14 @@ def list_files(folder: Path) -> list[PurePosixPath]:
 
 def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
     """The whole folder, or only `files` in it."""
-    files = without_extras(list_files(folder) if files is None else files)
     source = Source(folder, read_settings(folder))
+    if files is None:
+        files = list_files(folder)
+        for pattern in source.settings.fps_for:
+            if not any(source_settings.matches(file, pattern) for file in files):
+                cure = 'Name a file or folder of this source, in quotes: "07".'
+                raise fault(folder / source_settings.FILE, None, f"fps_for.{pattern} matches no file. {cure}")
+    files = without_extras(files)
     takes = set()
     for file in files:
         suffix = file.suffix.lower()
@@ -109,7 +115,8 @@ def _apply_table(source: Source, index: ClipIndex, table: PurePosixPath) -> None
     except StickgenError as error:
         if "caption" in table.stem.lower():
             raise
-        source.unread[table] = str(error)  # It may be some other table, which is no reason to stop.
+        if table.name != "index.csv":  # HumanML3D's, which holds no captions.
+            source.unread[table] = str(error)  # It may be some other table, which is no reason to stop.
         return
     for row in rows:
         entries = index.find(row.file, table.parent)

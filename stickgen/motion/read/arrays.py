@@ -60,9 +60,7 @@ def read_npy(path: Path) -> Capture:
     check_size(path, None, len(stored), max(LAYOUTS))
     positions = _recover(path, stored) if features else np.array(stored, dtype=np.float32)
     name, parents, fps = LAYOUTS[positions.shape[1]]
-    # The data sets are published with Y up. Anyone may save an array of the project's shape, any way up.
-    up = None if name == "stickgen" else "y"
-    return Capture(name, list(parents), list(parents.values()), positions, fps, up=up)
+    return Capture(name, list(parents), list(parents.values()), positions, fps, up="y")
 
 
 def _recover(path: Path, features: Array) -> Array:

@@ -16,9 +16,9 @@ from stickgen.motion.read.retarget import (
     finite_frames,
     floor_height,
     gather,
-    is_native,
     is_reflected,
     leg_length,
+    native_mapping,
     retarget,
 )
 from stickgen.motion.read.rig import map_joints
@@ -55,23 +55,23 @@ def read_take(path: Path, hints: Hints) -> Reading:
     capture = _capture(path)
     fps = _rate(path, capture.fps if hints.fps is None else hints.fps, len(capture.positions))
     mapping = map_joints(capture, hints.joints, path)
+    native = native_mapping(capture, mapping)
+    mapping = native or mapping
     body = gather(capture, mapping)
     if not len(finite_frames(body)):
         raise fault(path, None, "every frame is non-finite (NaN or infinity). Export the take again.")
     if not leg_length(body) > 0:
         raise fault(path, None, "its legs have no length. Export it again, or correct `joints:` in source.yaml.")
     scale = LEG / leg_length(body)
-    ours = len(mapping) == len(sk.JOINTS)
-    native = ours and is_native(body * scale)
-    if capture.format == "stickgen" and abs(scale - 1) < 0.05:
-        native, scale = True, 1.0
+    if native and abs(scale - 1) < 0.05:
+        scale = 1.0
     body *= scale
     up = hints.up or capture.up or find_up(finite_frames(body), _rest_up(capture, mapping))
     body = y_up(body, up)
     reflected = not (native or capture.right_handed) and is_reflected(body)
     if reflected:
         body[..., 0] *= -1
-    trimmed = 0 if ours and fps == sk.FPS else lead_in(body, fps)
+    trimmed = 0 if len(mapping) == len(sk.JOINTS) and fps == sk.FPS else lead_in(body, fps)
     body = resample(body[trimmed:], fps)
     clip = sk.from_directions(body[:, sk.PELVIS], sk.bones(body)) if native else retarget(body)
     if len(whole := finite_frames(clip)):
@@ -114,5 +114,5 @@ def _rate(path: Path, fps: float, frames: int) -> float:
 
 def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array:
     if capture.rest is None:
-        return sk.REST[sk.HEAD]
+        return np.zeros(3)
     return capture.rest[mapping["head"]] - capture.rest[[mapping["l_ankle"], mapping["r_ankle"]]].mean(axis=0)

@@ -6,6 +6,7 @@ from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import FPS, Array
 
 GRAVITY = 9.81
+HOLDS = [*sk.ANKLES, sk.L_WRIST, sk.R_WRIST]
 USUAL_RATES = np.array([12.5, 15, 20, 24, 30, 50, 60, 100, 120, 240, 480])
 
 
@@ -17,13 +18,13 @@ def doubt_rate(clip: Array, fps: float) -> str:
     falls = _falls(clip)
     if falls and not GRAVITY / 3 < (gravity := max(falls)) < GRAVITY * 3:
         likely = USUAL_RATES[np.argmin(np.abs(np.log(USUAL_RATES / (fps * np.sqrt(GRAVITY / gravity)))))]
-        return f"at {fps:g} fps the body falls at {gravity:.1f} m/s², not {GRAVITY}. About {likely:g} fps would fit; {cure}"
+        return f"at {fps:g} fps the body falls at {gravity:.1f} m/s², not 9.8. About {likely:g} fps would fit; {cure}"
     stride = _stride_seconds(clip)
-    if stride and not 0.4 < stride < 3.5:
-        return f"at {fps:g} fps two steps take {stride:.1f} s, where people take 0.5 to 2. Unless that is meant, {cure}"
+    if 0 < stride < 0.4 or 3.2 < stride < 12:  # Slower still, it is a shuffle between chores and no gait.
+        return f"at {fps:g} fps two steps take {stride:.1f} s, not the usual 0.5 to 2. Unless that is meant, {cure}"
     speed = np.percentile(np.linalg.norm(np.diff(clip, axis=0), axis=-1).max(axis=1), 75) * FPS
     if speed > 12:
-        return f"at {fps:g} fps limbs keep moving at {speed:.0f} m/s, faster than a sprinter's. If so, {cure}"
+        return f"at {fps:g} fps limbs keep moving at {speed:.0f} m/s, faster than a sprinter's. Unless that is meant, {cure}"
     return ""
 
 
@@ -35,16 +36,24 @@ def _falls(clip: Array) -> list[float]:
         if end - start >= 4 and start > 0 and end < len(clip):
             times, heights = np.arange(end - start) / FPS, clip[start:end, sk.PELVIS, 1].astype(float)
             curve = np.polyfit(times, heights, 2)
-            if curve[0] < 0 and np.std(heights - np.polyval(curve, times)) < 0.12 * np.std(heights):
+            fits = np.std(heights - np.polyval(curve, times)) < 0.12 * np.std(heights)
+            # Over a bump or on a ladder the pelvis may do so too, but then a foot or a hand is at rest.
+            speeds = np.linalg.norm(np.diff(clip[start:end], axis=0), axis=-1)
+            free = (speeds[:, HOLDS].min(axis=1) < 0.25 * speeds[:, sk.PELVIS]).mean() < 0.15
+            if curve[0] < 0 and fits and free:
                 falls.append(-2 * curve[0])
     return falls
 
 
 def _stride_seconds(clip: Array) -> float:
-    """The time of a left and a right step, in a take that travels with full steps; otherwise 0."""
+    """The time of a left and a right step, in a take that travels steadily with full steps; otherwise 0."""
     lead = sk.turned(clip[:, sk.L_ANKLE] - clip[:, sk.R_ANKLE], -sk.heading(clip))[:, 2]
     apart = np.flatnonzero(np.abs(lead) > 0.25)
     swaps = apart[1:][np.diff(np.sign(lead[apart])) != 0]
     travelled = np.linalg.norm(np.diff(sk.over_floor(clip[swaps, sk.PELVIS]), axis=0), axis=-1)
     steps = np.diff(swaps)[(travelled > 0.35) & (travelled < 2.5)]
-    return 2 * float(np.median(steps)) / FPS if len(steps) >= 2 and steps.sum() > 0.4 * len(clip) else 0.0
+    if len(steps) < 2 or steps.sum() < 0.4 * len(clip):
+        return 0.0
+    speed = np.linalg.norm(np.diff(sk.over_floor(clip[swaps[0] : swaps[-1], sk.PELVIS]), axis=0), axis=-1)
+    steady = np.percentile(speed, 20) > 0.4 * speed.mean()  # Not so a kata or a chore, which pauses between steps.
+    return 2 * float(np.median(steps)) / FPS if steady else 0.0

@@ -88,9 +88,14 @@ def _crown(capture: Capture, head: int, otherwise: Array) -> Array:
     return otherwise
 
 
-def is_native(body: Array) -> bool:
-    """Whether a body, scaled to metres, already has the skeleton's proportions."""
-    return bool(np.allclose(typical(length(sk.bones(body))), sk.BONE_LENGTHS, rtol=0.03))
+def native_mapping(capture: Capture, mapping: dict[str, int]) -> dict[str, int] | None:
+    """All 16 joints, if the rig has the skeleton's own proportions, as a file that stickgen wrote has."""
+    whole = dict(zip(("neck", "chest", "pelvis"), ancestors(capture, mapping["head"]), strict=False)) | mapping
+    if len(whole) < len(sk.JOINTS):
+        return None
+    body = capture.positions[:, [whole[name] for name in sk.JOINTS]]
+    lengths = typical(length(sk.bones(body))) * LEG
+    return whole if np.allclose(lengths, sk.BONE_LENGTHS * leg_length(body), rtol=0.08, atol=0) else None
 
 
 def is_reflected(body: Array) -> bool:

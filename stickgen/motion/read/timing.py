@@ -14,7 +14,8 @@ def lead_in(body: Array, fps: float) -> int:
     """How many frames at the start are a held T-pose, or a snap or blend from a start pose into the take."""
     local = body - body[:, :1]
     moved = np.linalg.norm(local - local[0], axis=-1).max(axis=1) > 0.05
-    held = int(np.argmax(moved)) if _is_reference_pose(body[0]) else 0
+    posed = _is_reference_pose(body[0])
+    held = int(np.argmax(moved)) if posed else 0
     if held < 0.2 * fps and not (held and np.array_equal(body[0], body[held - 1])):
         held = 0
     start = max(held - 1, 0)
@@ -24,7 +25,7 @@ def lead_in(body: Array, fps: float) -> int:
         return 0
     # A blend is under way from the first frame, at a speed that the performance after it does not come near.
     usual = np.percentile(speeds[blend:], 90)
-    if not speeds[: min(blend, 2)].max() > max(3 * usual, 4.0):
+    if not speeds[: min(blend, 2)].max() > max((1.5 if posed else 3) * usual, 4.0):
         return held
     return start + int(np.flatnonzero(speeds[:blend] > max(1.5 * usual, 1.0))[-1]) + 1
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.read.capture import AXES
+from stickgen.motion.read.retarget import typical
 from stickgen.motion.skeleton import Array, unit
 
 RARITY = {"y": 0.0, "z": 0.2, "x": 0.4, "-y": 0.5, "-z": 0.4, "-x": 0.5}
@@ -21,8 +22,9 @@ def find_up(body: Array, rest_up: Array) -> str:
 
     def doubt(name: str) -> float:
         upright = np.maximum(posture @ AXES[name], 0)
-        floor, usual = np.percentile((body @ AXES[name]).min(axis=1), [5, 60])
-        leaning = 1 - (upright.mean() + np.percentile(upright, 95)) / 2
+        lowest = (body @ AXES[name]).min(axis=1)
+        floor, usual = typical(lowest, 5), typical(lowest, 60)
+        leaning = 1 - (upright.mean() + typical(upright, 95)) / 2
         off_floor = np.clip(max(-floor - 0.02, floor - 0.2) / 0.3, 0, 1)
         unsupported = min(usual - floor, 0.6)
         return leaning + off_floor + unsupported + RARITY[name] + AGAINST_REST * (at_rest not in (None, name))
