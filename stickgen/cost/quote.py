@@ -134,13 +134,16 @@ class Pricer:
         jobs = {
             stage: Job(pods[stage], estimate.hours.high, self.graph[stage].upstream)
             for stage, estimate in estimates.items()
-            if estimate
+            if estimate and stage != "report"
         }
         starters, wall_hours = schedule(jobs, at_once, POD_START_HOURS.high)
         lines = []
         for stage, estimate in estimates.items():
             if estimate is None:
                 lines.append(self._line(stage, *pods[stage], None, "cannot be projected"))
+                continue
+            if stage not in jobs:
+                lines.append(Line(stage, SHARED, CPU, 1, estimate.hours, Usd(), "runs on this machine"))
                 continue
             hours, basis, (gpu, count) = estimate.hours, estimate.basis, pods[stage]
             if self.market in INTERRUPTIBLE:

@@ -23,7 +23,7 @@ def test_a_projection_adds_up_and_more_pods_add_only_start_ups(project):
     assert one["total_usd"] == pytest.approx(sum(line["usd"] for line in one["stages"]) + one["storage_usd"], abs=0.01)
     assert 0 < one["compute_usd_low"] < one["compute_usd"] < nine["compute_usd"]
     starts = [sum("starts a pod" in line["basis"] for line in quote["stages"]) for quote in (one, nine)]
-    assert starts[0] == 5
+    assert starts[0] == 4
     assert nine["hours"] - one["hours"] == pytest.approx((starts[1] - starts[0]) * 0.1, abs=1e-4)
 
 
