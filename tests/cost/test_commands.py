@@ -74,7 +74,6 @@ def test_paid_counts_failed_attempts_and_removed_stages(project):
         ("cost --stages pretrian", "`pretrain"),
         ("cost --stages sft@small --variants large", "No stage is both"),
         ("cost --profile ful", "`full`"),
-        ("cost --prices runpod-2024", "`runpod-2024-12`"),
         ("cost --market spot", "no market 'spot'"),
         ("cost --hours reference --clips 5", "projections only"),
         ("cost --stale --profile full", "active profile"),

@@ -70,6 +70,11 @@ def test_shipped_books_are_dated_and_only_the_default_is_unverified():
     }
 
 
+def test_a_mistyped_book_is_refused_with_the_nearest():
+    with pytest.raises(StickgenError, match="`runpod-2024-12`"):
+        load_book("runpod-2024")
+
+
 def test_an_own_book_must_lie_where_dvc_sees_it(project):
     for folder in (project.root, project.root / "runpod"):
         (folder / f"{folder.name}.yaml").write_text(OWN_BOOK.format("a5000: [0.1, 0.2], 4090: null"))
