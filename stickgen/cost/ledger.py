@@ -25,10 +25,10 @@ class Attempt:
     """One try at a stage. A pod's start-up goes to its first attempt and its shutdown to its last."""
 
     stage: str
-    gpu: str  # RunPod's id, or "cpu".
+    gpu: str  # RunPod's id, or "CPU".
     seconds: float
     usd: Decimal
-    outcome: str  # done, failed, interrupted, capped, lost, never started, or running.
+    outcome: str  # done, failed, interrupted, capped, lost, never started, over price, volume full or running.
     count: int = 1
     pod: str = ""
     billed: bool = False  # Whether usd comes from RunPod's bill rather than from the clock.
@@ -43,6 +43,7 @@ class Rental:
     stages: list[str] = field(default_factory=list)
     gpu: str = ""
     count: int = 1
+    quoted_per_hour: Decimal = Decimal(0)
     usd_per_hour: Decimal = Decimal(0)
     allowance: Decimal = Decimal(0)  # The pod ends itself once it has cost this much.
     asked: float = 0
@@ -50,6 +51,7 @@ class Rental:
     created: float | None = None
     ended: float | None = None
     outcome: str = "running"
+    reason: str = ""
     tries: list[dict[str, Any]] = field(default_factory=list)  # stage, ended, outcome
     billed_usd: Decimal | None = None
     settled: bool = False  # The bill can no longer grow.
@@ -59,6 +61,11 @@ class Rental:
         if self.created is None:
             return 0
         return max(0, (time.time() if self.ended is None else self.ended) - self.created)
+
+    @property
+    def deadline(self) -> float:
+        """When the pod will have used up its allowance."""
+        return (self.created or self.asked) + float(3600 * self.allowance / (self.usd_per_hour or 1))
 
     @property
     def clock_usd(self) -> Decimal:
@@ -124,7 +131,7 @@ class Ledger:
                 )
             rental = rentals.setdefault(facts["name"], Rental(facts["name"]))
             for key in known & facts.keys():
-                money = key in ("usd_per_hour", "allowance", "billed_usd")
+                money = key in ("quoted_per_hour", "usd_per_hour", "allowance", "billed_usd")
                 setattr(rental, key, Decimal(str(facts[key])) if money else facts[key])
         return rentals
 

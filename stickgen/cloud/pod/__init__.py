@@ -1,0 +1,1 @@
+"""What runs on the pod. Standard library and relative imports only: it starts before anything is installed."""
