@@ -20,6 +20,7 @@ stages:
   embed:
     cmd: stickgen stage embed
     deps:
+      - stickgen/motion/skeleton.py
       - stickgen/data/shards.py
       - stickgen/text
       - data/processed
@@ -37,6 +38,8 @@ stages:
       - stickgen/motion/features.py
       - stickgen/motion/measures.py
       - stickgen/data/shards.py
+      - stickgen/text/mirror.py
+      - stickgen/text/thesaurus.py
       - stickgen/text/wording.py
       - stickgen/curate
       - data/processed
@@ -56,7 +59,9 @@ stages:
     do:
       cmd: stickgen stage pretrain@${item}
       deps:
+        - stickgen/motion/skeleton.py
         - stickgen/motion/features.py
+        - stickgen/data/shards.py
         - stickgen/curate/clipset.py
         - stickgen/model
         - stickgen/train
@@ -76,7 +81,9 @@ stages:
     do:
       cmd: stickgen stage sft@${item}
       deps:
+        - stickgen/motion/skeleton.py
         - stickgen/motion/features.py
+        - stickgen/data/shards.py
         - stickgen/curate/clipset.py
         - stickgen/model
         - stickgen/train
@@ -96,7 +103,9 @@ stages:
     do:
       cmd: stickgen stage lora@${item}
       deps:
+        - stickgen/motion/skeleton.py
         - stickgen/motion/features.py
+        - stickgen/data/shards.py
         - stickgen/curate/clipset.py
         - stickgen/model
         - stickgen/train
@@ -118,7 +127,9 @@ stages:
     do:
       cmd: stickgen stage adapter@${key}
       deps:
+        - stickgen/motion/skeleton.py
         - stickgen/motion/features.py
+        - stickgen/data/shards.py
         - stickgen/curate/clipset.py
         - stickgen/model
         - stickgen/train
@@ -138,8 +149,13 @@ stages:
   evaluator:
     cmd: stickgen stage evaluator
     deps:
+      - stickgen/motion/skeleton.py
       - stickgen/motion/features.py
+      - stickgen/data/shards.py
       - stickgen/curate/clipset.py
+      - stickgen/model
+      - stickgen/train/batches.py
+      - stickgen/train/statistics.py
       - stickgen/evaluate/evaluator.py
       - data/curated/pretrain
     params:
@@ -154,13 +170,18 @@ stages:
     do:
       cmd: stickgen stage evaluate@${item}
       deps:
+        - stickgen/motion/skeleton.py
         - stickgen/motion/features.py
         - stickgen/motion/measures.py
         - stickgen/motion/cleanup.py
         - stickgen/motion/write
+        - stickgen/data/shards.py
         - stickgen/curate/clipset.py
         - stickgen/model
-        - stickgen/generate
+        - stickgen/generate/sampler.py
+        - stickgen/generate/timeline.py
+        - stickgen/train/batches.py
+        - stickgen/train/statistics.py
         - stickgen/evaluate
         - data/curated/pretrain
         - models/evaluator
@@ -177,6 +198,7 @@ stages:
   report:
     cmd: stickgen stage report
     deps:
+      - stickgen/motion/skeleton.py
       - stickgen/sizing.py
       - stickgen/cost
       - stickgen/report
@@ -189,6 +211,7 @@ stages:
     params:
       - profile
       - profiles.${profile}
+      - adapters
     outs:
       - reports/index.html
       - reports/cost.md

@@ -73,7 +73,7 @@ def _complaint(error: OmegaConfBaseException) -> str:
 def _problems(value: Any, path: str) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _problems(item, _join(path, key))
+            yield from _problems(item, _join(path, str(key)))
     elif dataclasses.is_dataclass(value):
         found = [problem for field in dataclasses.fields(value) for problem in _field_problems(value, field, path)]
         yield from found

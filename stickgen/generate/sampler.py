@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from stickgen.generate.timeline import OVERLAP, Window
+from stickgen.model.loss import LEVEL_POWER
 from stickgen.model.network import Network
 from stickgen.model.texts import stack_texts
 from stickgen.motion.features import FEATURES
@@ -14,8 +15,7 @@ from stickgen.motion.skeleton import Array
 
 STEPS, GUIDANCE = 12, 2.5
 # The action is chosen early. Guiding the later steps too only makes takes alike and rough, and doubles their cost.
-_GUIDED_SHARE = 0.5
-_LEVEL_POWER = 2.0
+_GUIDED = 0, 0.5
 
 
 @torch.no_grad()
@@ -40,9 +40,9 @@ def sample(
     held = torch.full((frames, FEATURES), torch.nan, device=device)
     if known is not None:
         held[: len(known)] = network.standard_motion(torch.from_numpy(known).to(device))
-    levels = np.linspace(0, 1, steps + 1) ** _LEVEL_POWER
+    levels = np.linspace(0, 1, steps + 1) ** LEVEL_POWER
     for step in range(steps):
-        strength = guidance if step < _GUIDED_SHARE * steps else 1
+        strength = guidance if _GUIDED[0] <= step / steps < _GUIDED[1] else 1
         total, weight = torch.zeros_like(motion), torch.zeros(frames, 1, device=device)
         for window in windows:
             span = slice(window.start, window.start + window.frames)

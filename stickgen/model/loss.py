@@ -4,7 +4,6 @@ A token holds more values than a small network is wide, so it cannot carry the n
 predict a velocity. Clean motion has far fewer degrees of freedom, and fits.
 """
 
-import os
 from typing import NamedTuple
 
 import torch
@@ -16,11 +15,13 @@ from stickgen.motion.features import CONTACT, FEATURES, POSE, RATES, STEP, TURN
 from stickgen.motion.skeleton import L_ANKLE, R_ANKLE
 
 _UNPROMPTED_SHARE = 0.1  # For classifier-free guidance.
-_TEXT_NOISE = float(os.environ.get("X_TN", 0.6))
-_RATE_WEIGHT = float(os.environ.get("X_RW", 3.0))
-_DIFFERENCE_WEIGHT = float(os.environ.get("X_DW", 4.0))
-_FOOT_WEIGHT = float(os.environ.get("X_FW", 4.0))
-_LEVEL_POWER = float(os.environ.get("X_LP", 2.0))
+_TEXT_NOISE = 1.2  # The most added to standardised text features, so that near meanings give the same motion.
+_RATE_WEIGHT = 3.0  # Three values steer the whole path.
+_DIFFERENCE_WEIGHT = 4.0  # On the change from frame to frame: against jitter.
+_FOOT_WEIGHT = 4.0  # On planted feet's movement over the floor: against slide.
+# Frames repeat each other, so what a clip shows is settled while it is still mostly noise. Training and
+# sampling both spend most of their steps there: the signal level is an even draw to this power.
+LEVEL_POWER = 2
 
 
 class Batch(NamedTuple):
@@ -47,10 +48,9 @@ def flow_loss(network: Network, batch: Batch, noise: Tensor, text_noise: Tensor 
     clean = network.standard_motion(batch.motion)
     text, prompted = network.standard_text(batch.text), torch.ones_like(batch.chance, dtype=torch.bool)
     if text_noise is not None:
-        text = text + 2 * _TEXT_NOISE * batch.chance[:, None, None] * text_noise[:, text_kinds(text)]
+        text = text + _TEXT_NOISE * batch.chance[:, None, None] * text_noise[:, text_kinds(text)]
         prompted = batch.chance < 1 - _UNPROMPTED_SHARE
-    # Frames repeat each other, so what a clip shows is settled while it is still mostly noise: train there most.
-    level = batch.level**_LEVEL_POWER
+    level = batch.level**LEVEL_POWER
     predicted = network(
         torch.lerp(noise, clean, level[:, None, None]), level, network.prompt(text, batch.present, prompted)
     )

@@ -45,7 +45,7 @@ def decode(features: Array) -> Array:
 
 
 def mirror(features: Array) -> Array:
-    return features[..., _MIRROR_ORDER] * _MIRROR_SIGN
+    return features.take(_MIRROR_ORDER, axis=-1) * _MIRROR_SIGN
 
 
 def _smoothed(values: Array) -> Array:

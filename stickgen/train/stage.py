@@ -27,7 +27,7 @@ from stickgen.train.settings import Launch, LoraSettings, Schedule
 from stickgen.train.statistics import fit_statistics
 
 Figures = dict[str, Any]
-_CODE = ("motion/features.py", "curate/clipset.py", "model", "train")
+_CODE = ("motion/skeleton.py", "motion/features.py", "data/shards.py", "curate/clipset.py", "model", "train")
 # A pattern, because PEFT writes a list in varying order. The prompt's layers let an adapter learn new words.
 LORA_TARGETS = r"blocks\.\d+\.(qkv|text_kv|out|gate|up|down)|prompt\.(pooled|tokens)|modulation|head"
 

@@ -1,0 +1,55 @@
+import pytest
+import torch
+
+from stickgen.curate.clipset import ClipSet
+from stickgen.model.loss import draw_noise, flow_loss
+from stickgen.model.network import Network
+from stickgen.model.texts import stack_texts
+from stickgen.profiles import load_params
+from stickgen.project import Project
+from stickgen.sizing import TEXT_WIDTHS, parameters
+from stickgen.train.batches import Batches
+from tests import small
+from tests.scratch import CHECKOUT
+
+FULL = load_params(Project(CHECKOUT)).select("full")
+
+
+@pytest.fixture
+def batch(small_project):
+    return Batches(ClipSet(small_project.curated / "pretrain").examples("train"), 4, 0, range(1))[0]
+
+
+@pytest.mark.parametrize(
+    ("variant", "layout", "size"),
+    [("small", (256, 6, 8), 7e6), ("medium", (384, 8, 12), 21e6), ("large", (512, 10, 16), 45e6)],
+)
+def test_a_full_network_has_its_stated_size_and_trains(tmp_path, variant, layout, size):
+    shape = FULL.model[variant]
+    assert (shape.width, shape.layers, shape.heads) == layout
+    assert parameters(shape, TEXT_WIDTHS[FULL.embed.encoder]) == pytest.approx(size, rel=0.1)
+    few = small.curated_project(tmp_path, [small.window("a", small.synthetic_windows(1)[0][0][:30], split="train")])
+    with pytest.warns(UserWarning, match="no validation clips"):
+        figures = small.training(few, tmp_path / "model").pretrain(shape, small.schedule(1, batch_size=2))
+    assert figures["steps"] == 1
+    assert figures["parameters"] == figures["trained_parameters"] == parameters(shape, small.TEXT_WIDTH)
+
+
+def test_the_loss_compiles_as_one_graph_and_reaches_every_weight(batch):
+    network = Network(small.SHAPE, small.TEXT_WIDTH)
+    batch = batch._replace(chance=torch.tensor([0.1, 0.2, 0.3, 0.99]))
+    noise = draw_noise(batch)
+    loss = torch.compile(flow_loss, fullgraph=True, backend="aot_eager")(network, batch, *noise)
+    loss.backward()
+    assert loss.item() == pytest.approx(flow_loss(network, batch, *noise).item(), rel=1e-5)
+    assert [name for name, weight in network.named_parameters() if not weight.grad.any()] == []
+
+
+def test_a_prompt_reads_the_same_beside_a_longer_one():
+    network = Network(small.SHAPE, small.TEXT_WIDTH)
+
+    def read(*texts):
+        text, present = stack_texts([small.text_features(text) for text in texts])
+        return network.prompt(network.standard_text(text), present, present[:, 0])[0]
+
+    assert torch.allclose(read("waves"), read("waves", "a much longer prompt than that"), atol=1e-5)

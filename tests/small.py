@@ -1,0 +1,68 @@
+"""A small curated project made without a text encoder, for tests that train in seconds."""
+
+import zlib
+
+import numpy as np
+
+from stickgen.curate.settings import CurateSettings
+from stickgen.curate.stage import curate
+from stickgen.data.shards import Shards, write_shards
+from stickgen.data.synthetic.corpus import synthetic_takes
+from stickgen.model.settings import Shape
+from stickgen.profiles import load_params
+from stickgen.project import Project
+from stickgen.text.mirror import mirror_caption
+from stickgen.train.settings import Launch, LoraSettings, Runtime, Schedule
+from stickgen.train.stage import Training
+from tests.scratch import CHECKOUT
+
+TEXT_WIDTH = 24
+SHAPE = Shape(stand_in=True, width=16, layers=2, heads=2, text_slots=2)
+
+
+def shipped_curation(**changes):
+    settings = load_params(Project(CHECKOUT)).select("laptop").curate
+    return CurateSettings(**{**vars(settings), **changes})
+
+
+def text_features(text):
+    return (
+        np.random.default_rng(zlib.crc32(text.encode())).normal(size=(2 + len(text.split()), TEXT_WIDTH)).astype("f2")
+    )
+
+
+def window(name, clip, caption="a person moves", source="one", **columns):
+    row = {"id": f"{source}/{name}", "source": source, "take": f"{source}/{name.partition('#')[0]}"}
+    return clip, {**row, "captions": [caption], "action": "", "split": "", "mirrorable": True, **columns}
+
+
+def synthetic_windows(count, source="one", seed=0):
+    return [window(t.name, t.clip, t.captions[0], source, action=t.action) for t in synthetic_takes(count, seed)]
+
+
+def curated_project(folder, windows, **changes):
+    project = Project(folder)
+    with write_shards(project.processed) as store:
+        about = {"weight": 1.0, "licence": "", "credit": "", "synthetic": False}
+        store.manifest["sources"] = {row["source"]: about for _, row in windows}
+        for clip, row in windows:
+            store.add(clip, **row)
+    captions = {caption for row in Shards(project.processed).rows for caption in row["captions"]}
+    with write_shards(project.embedded) as store:
+        store.manifest["encoder"] = {"kind": "minilm", "weights": "none", "fingerprint": []}
+        for caption in sorted(captions | set(map(mirror_caption, captions))):
+            store.add(text_features(caption), caption=caption, text=caption)
+    curate(project, shipped_curation(**changes))
+    return project
+
+
+def schedule(steps=6, **changes):
+    return Schedule(**{**vars(Schedule(0, steps, None, 4, 2e-3, None, 0)), **changes})
+
+
+def lora_settings(steps=4, **changes):
+    return LoraSettings(**{**vars(schedule(steps)), "rank": 2, "alpha": 4, "sources": [], **changes})
+
+
+def training(project, out, name="pretrain@small", resume=True, **runtime):
+    return Training(project, name, out, Launch(Runtime(device="cpu", **runtime), resume=resume, quiet=True))

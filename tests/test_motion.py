@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from stickgen.data.synthetic.corpus import synthetic_takes
+from stickgen.motion import features, measures
+from stickgen.motion import skeleton as sk
+from stickgen.motion.cleanup import clean_up
+
+TAKES = list(synthetic_takes(24, seed=3))
+STANDING = np.repeat(sk.REST[None], 100, axis=0)
+
+
+@pytest.mark.parametrize("take", TAKES, ids=lambda take: take.name)
+def test_features_lose_nothing_and_mirror_like_the_clip(take):
+    encoded = features.encode(take.clip)
+    assert np.abs(features.decode(encoded) - take.clip).max() < 1e-4
+    assert np.abs(features.mirror(encoded) - features.encode(sk.mirrored(take.clip))).max() < 1e-4
+    assert np.abs(encoded - features.encode(sk.turned(take.clip, 2.0) + np.float32([3, 0, -1]))).max() < 1e-3
+
+
+def test_measures_give_known_values():
+    time = np.arange(100)[:, None, None] / sk.FPS
+    assert measures.slide(STANDING + time * [0.3, 0, 0.4]) == pytest.approx(0.5)
+    assert measures.jerk(STANDING + time**3 * [1, 0, 0]) == pytest.approx(6)
+    assert measures.penetration(STANDING - [0, 0.02, 0]) == pytest.approx(2)
+    assert measures.stretch(STANDING * np.resize([0.9, 1.1], 100)[:, None, None]) == pytest.approx(10)
+
+
+def test_clean_up_repairs_a_shaking_sliding_sunken_figure():
+    noise = np.random.default_rng(0).normal(0, 0.004, STANDING.shape)
+    faulty = (STANDING + noise + np.arange(100)[:, None, None] * [0.004, 0, 0] - [0, 0.1, 0]).astype(np.float32)
+    clip = clean_up(faulty, np.ones((100, 2), np.float32))
+    assert clip.dtype == np.float32
+    assert measures.stretch(clip) < 0.01
+    assert measures.slide(clip) < 0.01
+    assert measures.jerk(clip) < measures.jerk(faulty) / 4
+    assert clip[..., 1].min() >= 0
+
+
+@pytest.mark.parametrize("take", TAKES, ids=lambda take: take.name)
+def test_clean_up_leaves_sound_motion_its_size(take):
+    clip = clean_up(take.clip, features.encode(take.clip)[:, features.CONTACT])
+    assert np.linalg.norm(clip - take.clip, axis=-1).mean() < 0.02
+    assert np.ptp(clip[..., 1], axis=0) == pytest.approx(np.ptp(take.clip[..., 1], axis=0), rel=0.1, abs=0.015)
