@@ -64,7 +64,8 @@ def inspect(
     source = scan(path.absolute()) if path.is_dir() else scan_around(path)
     if fps is not None:
         source.settings = replace(source.settings, fps=fps, fps_for={})
-    summary, drawn = Summary(source), []
+    summary = Summary(source)
+    drawn: list[Take] = []
     chosen = set(np.linspace(0, len(source.entries) - 1, SHEET_ROWS).round())
     for number, take in enumerate(read_takes(source, MAX_FRAMES, cache=None, uncaptioned_too=True)):
         summary.add(take)

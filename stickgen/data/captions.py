@@ -152,8 +152,9 @@ def _span(path: Path, line: int, start: str, end: str) -> tuple[float, float | N
 
 def _seconds(path: Path, line: int, cell: str) -> float:
     """From 2.5, 2,5, 2.5s or 1:02.5; 0 for an empty cell."""
+    time = unicodedata.normalize("NFKC", tidy(cell) or "0")
     try:
-        parts = [float(part) for part in (tidy(cell) or "0").removesuffix("s").replace(",", ".").split(":")]
+        parts = [float(part) for part in time.removesuffix("s").replace(",", ".").split(":")]
     except ValueError:
         parts = [math.nan]
     if len(parts) > 3 or not all(0 <= part < 1e9 for part in parts):

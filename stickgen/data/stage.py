@@ -1,5 +1,6 @@
 """The ingest stage (`stickgen stage ingest`): the sources under data/raw become windows in data/processed."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -118,6 +119,5 @@ def _tell(manifest: dict[str, Any], metrics: dict[str, Any]) -> None:
     print(f"{metrics['clips']:,} clips ({counts}) from {metrics['takes']:,} takes, {metrics['minutes']:g} minutes.")
     for name in LISTS:
         if items := manifest[name]:
-            print(f"{name.replace('_', ' ').capitalize()}: {len(items):,}, listed in data/processed/manifest.json")
-            for item in items[:SHOWN]:
-                print(f"  {item['file']}: {item['reason']}")
+            title = f"{name.replace('_', ' ').capitalize()}: {len(items):,}, listed in data/processed/manifest.json"
+            print(title, *(f"  {item['file']}: {item['reason']}" for item in items[:SHOWN]), sep="\n", file=sys.stderr)

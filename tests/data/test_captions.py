@@ -72,7 +72,7 @@ def test_another_encoding_is_refused_with_the_cure(tmp_path, encoding):
 
 
 def test_times_and_actions(tmp_path):
-    table = "file;caption;Action;Start (s);end_time\na;sits;sit;1,5;1:02.5\na;rests;;;\n"
+    table = "file;caption;Action;Start (s);end_time\na;sits;sit;\uff11,5;1:02.5\na;rests;;;\n"
     assert source(tmp_path, table, ["a.bvh"]).entries[0].captions == [
         Caption("sits", "sit", 1.5, 62.5),
         Caption("rests"),

@@ -34,7 +34,7 @@ def test_other_spellings_read_the_same(tmp_path, text):
     [
         (TEXT[:-100], f"line {FRAMES_LINE + 61}: 60 numbers are needed"),
         (TEXT[: TEXT.index("MOTION")], "ends before its MOTION"),
-        (TEXT.replace("Frames: 60", "Frames: 900000"), f"line {FRAMES_LINE}: the header says 900000 .* after 60"),
+        (TEXT.replace("Frames: 60", "Frames: 700000"), f"line {FRAMES_LINE}: the header says 700000 .* after 60"),
         (TEXT.replace("Frames: 60", "Frames: 10"), f"line {FRAMES_LINE + 12}: there are more frames than the 10"),
         (TEXT.replace("Frames: 60", "Frames: 999999999999"), f"line {FRAMES_LINE}: .* over the limit"),
         (TEXT.replace("Frames: 60", "Frames: 0"), "has 0 frames"),

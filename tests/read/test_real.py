@@ -83,7 +83,7 @@ def test_every_exporters_file_stands_on_the_floor_with_no_jump_at_its_start(real
     reading = read_take(real / f"{name}.bvh", Hints())
     clip = reading.clip
     assert (reading.up, reading.trimmed_frames, reading.reflected) == (*EXPORTERS[name], False)
-    assert np.median(clip[:, sk.HEAD, 1]) > 1.4 and -0.08 < clip[..., 1].min() < 0.08
+    assert np.median(clip[:, sk.HEAD, 1]) > 1.4 and 0.03 < clip[..., 1].min() < 0.08
     assert np.linalg.norm(clip[1] - clip[0], axis=-1).max() < 0.15
     doubt = doubt_rate(clip, reading.fps)
     assert "About 120 fps" in doubt if "wrong_rate" in name else not doubt

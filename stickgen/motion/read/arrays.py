@@ -118,4 +118,4 @@ def _amass_arrays(path: Path) -> tuple[Array, Array, float]:
         raise fault(
             path, None, "it holds no AMASS motion, which is `poses` [frames, 66 or more] and `trans` [frames, 3]."
         )
-    return poses, travel, float(next(arrays.get(rate, np.empty(0)).flat, 0))
+    return poses, travel, float(arrays.get(rate, np.empty(0)).ravel()[:1].sum())

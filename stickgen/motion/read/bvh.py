@@ -22,7 +22,7 @@ from stickgen.motion.read.capture import (
 from stickgen.motion.skeleton import Array
 
 CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
-BLOCK = 4096  # Frames posed at a time, which bounds the memory that rotations take.
+BLOCK = 1024  # Frames posed at a time, which bounds the memory that rotations take.
 
 
 @dataclass

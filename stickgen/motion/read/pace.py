@@ -20,11 +20,11 @@ def doubt_rate(clip: Array, fps: float) -> str:
         likely = USUAL_RATES[np.argmin(np.abs(np.log(USUAL_RATES / (fps * np.sqrt(GRAVITY / gravity)))))]
         return f"at {fps:g} fps the body falls at {gravity:.1f} m/s², not 9.8. About {likely:g} fps would fit; {cure}"
     stride = _stride_seconds(clip)
-    if 0 < stride < 0.4 or 3.2 < stride < 12:  # Slower still, it is a shuffle between chores and no gait.
-        return f"at {fps:g} fps two steps take {stride:.1f} s, not the usual 0.5 to 2. Unless that is meant, {cure}"
+    if 0 < stride < 0.4 or 3.2 < stride < 12:  # Slower still is no gait, but steps between chores.
+        return f"at {fps:g} fps two steps take {stride:.1f} s, not 0.5 to 2. If unintended, {cure}"
     speed = np.percentile(np.linalg.norm(np.diff(clip, axis=0), axis=-1).max(axis=1), 75) * FPS
     if speed > 12:
-        return f"at {fps:g} fps limbs keep moving at {speed:.0f} m/s, faster than a sprinter's. Unless that is meant, {cure}"
+        return f"at {fps:g} fps limbs keep moving at {speed:.0f} m/s, like a sprinter's. If unintended, {cure}"
     return ""
 
 

@@ -73,7 +73,7 @@ def _torso(body: Array, spine: Array) -> tuple[Array, Array, Array]:
     return chest + (1 - CHEST_SHARE) * low + CHEST_SHARE * high, neck + high, spine[:, -1] + high
 
 
-def _at_height(line: Array, heights: Array, height: float) -> Array:
+def _at_height(line: Array, heights: Array, height: Array) -> Array:
     rising = np.flatnonzero(heights > np.maximum.accumulate(np.r_[-1, heights[:-1]]))
     weights = [np.interp(height, heights[rising], share) for share in np.eye(len(rising))]
     return np.einsum("j,tjk->tk", weights, line[:, rising])
@@ -121,4 +121,5 @@ def retarget(body: Array) -> Array:
 
 def floor_height(clip: Array) -> float:
     """Where the body's lowest part keeps coming back to, whatever part that is."""
-    return float(typical((clip[..., 1] - CLEARANCE).min(axis=1), 10))
+    lowest = (clip[..., 1] - CLEARANCE).min(axis=1)
+    return float(min(typical(lowest, 10), typical(lowest, 2) + 0.02))  # A dancer may stand flat only briefly.
