@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from stickgen.cloud.api import Api, Json, Refused, created_at, is_running
+from stickgen.cloud.runs import RunFile
 from stickgen.cloud.settings import pod_settings
 from stickgen.cloud.store import Store
 from stickgen.cost.config import load_config
@@ -91,7 +92,7 @@ class Account:
         rentals = self.ledger.rentals()
         for pod in pods:
             rental = rentals.get(pod["name"])
-            if rental and (everything or rental.ended is not None or not (is_running(pod) or _at_work(rental))):
+            if rental and (everything or rental.ended is not None or not (is_running(pod) or self._at_work(rental))):
                 self.api.delete_pod(pod["id"])
                 if not rental.id:
                     self.note_created(rental, pod)
@@ -101,8 +102,12 @@ class Account:
         listed = {pod["name"] for pod in pods}
         for rental in rentals.values():
             unseen = rental.name not in listed and time.time() - rental.asked > self.seconds.lookup
-            if rental.ended is None and unseen and (everything or not _at_work(rental)):
+            if rental.ended is None and unseen and (everything or not self._at_work(rental)):
                 self._close(rental, was_running=False)
+
+    def _at_work(self, rental: Rental) -> bool:
+        """Its run will account for it, now or on `stickgen attach`."""
+        return rental.outcome == "running" and RunFile(self.project, rental.run).path.exists()
 
     def _close(self, rental: Rental, was_running: bool) -> None:
         outcome = "interrupted" if rental.outcome in ("running", "unanswered") else rental.outcome
@@ -123,8 +128,3 @@ class Account:
             settled, usd = now - ended >= self.seconds.billing, bills.get(rental.id)
             if usd is not None and (settled or usd > rental.usd):
                 self.ledger.record(rental.name, billed_usd=usd, settled=settled)
-
-
-def _at_work(rental: Rental) -> bool:
-    """Its run will account for it, now or on `stickgen attach`."""
-    return rental.outcome == "running"

@@ -19,7 +19,6 @@ from stickgen.cloud.runs import Run, RunFile, unfinished
 from stickgen.cloud.workspace import Workspace
 from stickgen.cost.catalogue import short_name
 from stickgen.cost.graph import read_graph
-from stickgen.cost.prices import load_book
 from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
 from stickgen.project import Project
@@ -65,7 +64,7 @@ def run(
         return not dry_run
     if not dry_run:
         _refuse_overlap(account, plan)
-    prices = Prices(account, None if live else load_book(account.config.cost.prices, account.project.root))
+    prices = Prices(account, None if live else account.config.book())
     show_plan(account, plan, prices, account.store if with_volume else None)
     if dry_run:
         return False

@@ -25,8 +25,8 @@ CRUMBS = Decimal("0.1")  # After a pod was capped, this share of the cap is not 
 
 
 class Stopped(StickgenError):
-    def __init__(self) -> None:
-        super().__init__("The run was stopped. Run again to resume from the last checkpoint.")
+    def __init__(self, message: str = "The run was stopped. Run again to resume from the last checkpoint.") -> None:
+        super().__init__(message)
 
 
 class Launcher:
@@ -67,7 +67,7 @@ class Launcher:
                 if watch.name in pods and not watch.rental.id:
                     self.account.note_created(watch.rental, pods[watch.name])
                 watch.end(pods.get(watch.name), "interrupted")
-            self.problem = Stopped()
+            raise Stopped("The pods are ended. `stickgen attach` brings home the stages that had finished.") from None
 
     def _follow(self, detach: bool) -> bool:
         self._watch_all()
@@ -113,7 +113,7 @@ class Launcher:
         if outcome == "done" and not self.run.results.keys() >= {*watch.done()}:
             outcome, watch.reason = "lost", "Its results are not on the volume."
         last = outcome == "failed" or (outcome == "done" and not self.run.pending)
-        watch.end(pod, outcome, keep=last and not stopping and not self.account.config.cost.auto_shutdown)
+        watch.end(pod, outcome, keep=last and not stopping and bool(watch.status.get("linger")))
         self.watches.remove(watch)
         self.renter.retry_now()
 

@@ -3,9 +3,9 @@
 import json
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,30 +61,37 @@ class Store:
             aws_access_key_id=keys[0], aws_secret_access_key=keys[1],
         )  # fmt: skip
 
-    @contextmanager
-    def _asking(self, key: str) -> Iterator[dict[str, str]]:
-        """Yields the object's address. A missing object ends the block quietly."""
-        try:
-            yield {"Bucket": self.bucket, "Key": f"{self.prefix}/{key}"}
-        except (ClientError, BotoCoreError, Boto3Error) as error:
-            status = (getattr(error, "response", None) or {}).get("ResponseMetadata", {}).get("HTTPStatusCode")
+    def _ask(self, key: str, request: Callable[..., R]) -> R | None:
+        """Call `request` with the object's address. None if there is no such object.
+
+        RunPod also cuts replies short and denies access by mistake, which boto3 does not retry.
+        """
+        for attempt in range(TRIES):
+            time.sleep(self.pause * bool(attempt))
+            try:
+                return request(Bucket=self.bucket, Key=f"{self.prefix}/{key}")
+            except (ClientError, BotoCoreError, Boto3Error) as error:
+                status = (getattr(error, "response", None) or {}).get("ResponseMetadata", {}).get("HTTPStatusCode")
+                complaint = str(error)
             if status in (404, 416):
-                return
-            if status == 507 or any(sign in str(error).lower() for sign in SIGNS_OF_FULL):
-                raise StickgenError(VOLUME_FULL) from None
-            if status in (401, 403):
-                raise StickgenError(
-                    f"Volume {self.bucket} refused the S3 keys. Check RUNPOD_S3_ACCESS_KEY_ID, "
-                    "RUNPOD_S3_SECRET_ACCESS_KEY and this machine's clock."
-                ) from None
-            raise Unreachable(f"Volume {self.bucket} did not answer for {key}: {error}.") from None
+                return None
+            if status == 507 or any(sign in complaint.lower() for sign in SIGNS_OF_FULL):
+                raise StickgenError(VOLUME_FULL)
+        if status in (401, 403):
+            raise StickgenError(
+                f"Volume {self.bucket} refused the S3 keys. Check RUNPOD_S3_ACCESS_KEY_ID, "
+                "RUNPOD_S3_SECRET_ACCESS_KEY and this machine's clock."
+            )
+        raise Unreachable(f"Volume {self.bucket} did not answer for {key}: {complaint.rstrip('.')}.")
 
     def read(self, key: str, start: int = 0) -> bytes:
         """From byte `start` on; empty if there is no such object."""
-        with self._asking(key) as address:
+
+        def get(**address: str) -> bytes:
             reply = self.s3.get_object(**address, **({"Range": f"bytes={start}-"} if start else {}))
             return reply["Body"].read()[0 if reply.get("ContentRange") else start :]
-        return b""
+
+        return self._ask(key, get) or b""
 
     def read_json(self, key: str) -> dict[str, Any] | None:
         try:
@@ -93,25 +100,22 @@ class Store:
             return None
 
     def write(self, key: str, content: bytes) -> None:
-        with self._asking(key) as address:
-            self.s3.put_object(**address, Body=content)
+        self._ask(key, partial(self.s3.put_object, Body=content))
 
     def size(self, key: str) -> int | None:
-        with self._asking(key) as address:
-            return self.s3.head_object(**address)["ContentLength"]
-        return None
+        return (self._ask(key, self.s3.head_object) or {}).get("ContentLength")
 
     def delete(self, key: str) -> None:
-        with self._asking(key) as address:
-            self.s3.delete_object(**address)  # RunPod has no DeleteObjects.
+        self._ask(key, self.s3.delete_object)  # RunPod has no DeleteObjects.
 
     def sizes(self) -> dict[str, int]:
         """Every file of the project. Slow on a large volume, so runs fetch by known key instead."""
-        found = {}
-        with self._asking("") as address:
-            for page in self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=address["Key"]):
-                found |= {item["Key"].removeprefix(address["Key"]): item["Size"] for item in page.get("Contents", [])}
-        return {key: size for key, size in found.items() if key and not key.endswith("/")}
+
+        def list_all(Bucket: str, Key: str) -> dict[str, int]:
+            pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=Bucket, Prefix=Key)
+            return {item["Key"].removeprefix(Key): item["Size"] for page in pages for item in page.get("Contents", [])}
+
+        return {key: size for key, size in (self._ask("", list_all) or {}).items() if key and not key.endswith("/")}
 
     def object_size(self, content_hash: str) -> int | None:
         if content_hash not in self._sizes and (size := self.size(object_key(content_hash))) is not None:
@@ -123,11 +127,10 @@ class Store:
         config = TransferConfig(multipart_threshold=PART_BYTES, multipart_chunksize=PART_BYTES, max_concurrency=4)
         size = file.stat().st_size
         for _ in range(TRIES):
-            with self._asking(key) as address:
-                if size < PART_BYTES:
-                    self.s3.put_object(**address, Body=file.read_bytes())
-                else:
-                    self.s3.upload_file(str(file), **address, Config=config)
+            if size < PART_BYTES:
+                self.write(key, file.read_bytes())
+            else:
+                self._ask(key, partial(self.s3.upload_file, str(file), Config=config))
             if self.size(key) == size:
                 return
             time.sleep(self.pause)
@@ -136,10 +139,14 @@ class Store:
     def download(self, content_hash: str, target: Path, label: str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = target.with_name(f".partial-{time.time_ns()}-{target.name}")
+
+        def get(**address: str) -> None:
+            with scratch.open("wb") as file:
+                shutil.copyfileobj(self.s3.get_object(**address)["Body"], file, 1 << 20)
+
         try:
             for _ in range(TRIES):
-                with self._asking(object_key(content_hash)) as address, scratch.open("wb") as file:
-                    shutil.copyfileobj(self.s3.get_object(**address)["Body"], file, 1 << 20)
+                self._ask(object_key(content_hash), get)
                 if md5(scratch) == content_hash:
                     scratch.chmod(0o444)
                     scratch.replace(target)

@@ -12,7 +12,6 @@ from stickgen.cloud.pod.listing import object_key
 from stickgen.cloud.runs import unfinished
 from stickgen.cloud.store import in_parallel
 from stickgen.cost.graph import read_graph
-from stickgen.cost.prices import load_book
 from stickgen.cost.storage import recommended_volume_gb, size_text
 from stickgen.errors import StickgenError, nearest
 
@@ -50,7 +49,7 @@ def planned_gb(account: Account) -> int:
 
 
 def monthly(account: Account, gb: int) -> str:
-    book = load_book(account.config.cost.prices, account.project.root)
+    book = account.config.book()
     usd = book.volume_usd(gb)
     return f"{'an unknown price' if usd is None else dollars(usd)} a month by {book.label()}"
 

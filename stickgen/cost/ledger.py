@@ -104,6 +104,7 @@ class Ledger:
         self.path: Path = project.state / "ledger.jsonl"
         # Hold this around a read and a write that must be one step, such as checking a cap and renting.
         self.lock = FileLock(self.path.with_suffix(".lock"))
+        self._read: tuple[bytes, dict[str, Rental]] = (b"", {})
 
     def record(self, name: str, **facts: Any) -> None:
         """Add facts (fields of `Rental`) about a pod. They are on disk when this returns."""
@@ -118,9 +119,15 @@ class Ledger:
 
     def rentals(self) -> dict[str, Rental]:
         """By pod name, oldest first."""
+        content = self.path.read_bytes() if self.path.exists() else b""
+        if content != self._read[0]:
+            self._read = content, self._parse(content)
+        return self._read[1]
+
+    def _parse(self, content: bytes) -> dict[str, Rental]:
         rentals: dict[str, Rental] = {}
         known = {one.name for one in fields(Rental)}
-        for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
+        for line in content.splitlines():
             try:
                 facts = json.loads(line)
             except ValueError:

@@ -108,7 +108,9 @@ def test_a_full_volume_keeps_the_checkpoint_even_of_a_stage_that_had_finished(be
     assert not bench.pods()
     bench.volume.hold(1_000_000)
     bench.service.image_environment["BULK"] = "200000"
-    assert "stickgen volume grow" in bench.stickgen("run", "prepare", "--yes", fails=True)
+    bench.hold("prepare")
+    with bench.meanwhile(lambda: (bench.wait_at_work("prepare"), bench.release("prepare"))):
+        assert "stickgen volume grow" in bench.stickgen("run", "prepare", "--yes", fails=True)
     assert bench.attempts() == [("prepare", "volume full")]
     bench.assert_settled()
     bench.stickgen("volume", "grow", "20", "--yes")

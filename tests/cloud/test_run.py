@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import tarfile
+import zipfile
 
 import pytest
 import yaml
 
-from stickgen.cloud.pod.listing import md5
 from tests.cloud.bench import STAGES, wait_for
 from tests.cloud.standin import s3
 from tests.cloud.standin.service import A4000, A5000, API_KEY
@@ -185,20 +186,29 @@ def test_without_auto_shutdown_the_last_pod_stays_until_reaped(bench):
     bench.assert_settled()
 
 
-def test_a_project_without_source_sends_the_installed_package_and_sets_up_once(bench):
-    shutil.rmtree(bench.root / "stickgen")
+def test_only_what_the_image_lacks_is_installed_and_only_once(bench, tmp_path):
+    with zipfile.ZipFile(wheel := tmp_path / "lacking-1.0-py3-none-any.whl", "w") as archive:
+        about = "Metadata-Version: 2.1\nName: lacking\nVersion: 1.0\nRequires-Dist: torch\n"
+        archive.writestr("lacking.py", "print('lacking is here')")
+        archive.writestr("lacking-1.0.dist-info/METADATA", about)
+        archive.writestr(
+            "lacking-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        archive.writestr("lacking-1.0.dist-info/RECORD", "")
+    bench.service.image_environment["PIP_FIND_LINKS"] = str(tmp_path)
+    (bench.root / "pyproject.toml").write_text('[project]\ndependencies = ["lacking", "torch>=2.8"]\n')
     graph = yaml.safe_load((bench.root / "dvc.yaml").read_text())
-    where = "python3 -c 'import stickgen; print(stickgen.__file__)'"
-    graph["stages"]["prepare"]["cmd"] = [where, "stickgen --version", graph["stages"]["prepare"]["cmd"]]
+    graph["stages"]["train"]["cmd"] = ["python3 -m lacking", graph["stages"]["train"]["cmd"]]
     (bench.root / "dvc.yaml").write_text(yaml.safe_dump(graph))
-    said = bench.stickgen("run", "prepare", "--yes")
-    assert "/project/.stickgen/package/stickgen/__init__.py" in said
-    (packages,) = bench.volume.folder.glob("stickgen/*/packages/*")
-    made = md5(packages), packages.stat().st_mtime_ns
-    bench.stickgen("run", "train", "--yes")
-    assert (md5(packages), packages.stat().st_mtime_ns) == made
+    bench.stickgen("run", "prepare", "--yes")
+    wheel.unlink()
+    assert "lacking is here" in bench.stickgen("run", "train", "--yes")
     bench.assert_current("prepare", "train")
-    assert "stickgen" in json.loads((bench.control / "train.environment").read_text())["HF_HOME"]
+    (packages,) = bench.volume.folder.glob("stickgen/*/packages/*")
+    with tarfile.open(packages) as archive:
+        assert "./lacking.py" in archive.getnames() and not [name for name in archive.getnames() if "torch" in name]
+    encoders = json.loads((bench.control / "train.environment").read_text())["HF_HOME"]
+    assert encoders.startswith(str(bench.volume.folder))
 
 
 @pytest.mark.parametrize(

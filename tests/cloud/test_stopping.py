@@ -62,7 +62,9 @@ def test_a_second_ctrl_c_does_not_wait_for_the_pod(bench):
     launcher.send_signal(signal.SIGINT)
     wait_for(lambda: list(bench.volume.folder.glob("stickgen/*/pods/*/stop")))
     launcher.send_signal(signal.SIGINT)
-    bench.finish(launcher, fails=True)
+    assert "The pods are ended" in bench.finish(launcher, fails=True)
+    assert bench.pods()[0].ended
+    bench.stickgen("reap")
     bench.assert_settled()
 
 

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from stickgen.cloud import store
 from stickgen.cloud.account import Account
 from stickgen.cloud.pod.listing import md5, object_key
@@ -34,6 +36,7 @@ def test_clean_deletes_old_versions_of_this_project_only(bench):
     bench.stickgen("run", "prepare", "--yes")
     home = bench.volume.folder / Account(bench.project).store.prefix
     old, result = (home / object_key(md5(file)) for file in (takes, bench.root / "data/prepared/result.txt"))
+    (home / "resume").mkdir(exist_ok=True)
     (checkpoint := home / "resume/train.tar").write_text("checkpoint")
     takes.write_text("new\n")
     assert "checkpoints" in bench.stickgen("volume", "show")
@@ -51,6 +54,15 @@ def test_a_large_file_goes_in_parts(bench, monkeypatch, tmp_path):
     volume.download(md5(file), tmp_path / "back", "large")
     assert (tmp_path / "back").read_bytes() == file.read_bytes()
     assert not bench.service.uploads  # Which counts single PUTs.
+
+
+@pytest.mark.parametrize("fault", ["reply cut short", "stray denial"])
+def test_a_download_outlasts_the_s3_apis_known_slips(bench, tmp_path, fault):
+    volume, file = Account(bench.project).store, bench.root / "params.yaml"
+    volume.upload(file, object_key(md5(file)))
+    bench.service.faults[fault] = 2
+    volume.download(md5(file), tmp_path / "back", "params.yaml")
+    assert (tmp_path / "back").read_bytes() == file.read_bytes() and not bench.service.faults[fault]
 
 
 def test_doctor_passes_a_sound_account_and_leaves_nothing(bench):

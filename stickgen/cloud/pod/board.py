@@ -23,12 +23,12 @@ class Board:
         self._lines: deque[str] = deque(maxlen=10_000)
         self._publishing = threading.Lock()
 
-    def boot(self) -> None:
+    def boot(self, linger: bool) -> None:
         """Carry on from the last start of this container, if there was one."""
         with suppress(FileNotFoundError):
             self.status = json.loads((self.folder / "status.json").read_bytes())
         self.end_try("lost")
-        self.status |= {"boots": self.status["boots"] + 1, "id": os.environ.get("RUNPOD_POD_ID", "")}
+        self.status |= {"boots": self.status["boots"] + 1, "id": os.environ.get("RUNPOD_POD_ID", ""), "linger": linger}
         # Given up when the volume fills, which leaves room to say so.
         with suppress(Stop), writing(self.folder / "reserve") as scratch:
             scratch.write_bytes(bytes(RESERVE_BYTES))

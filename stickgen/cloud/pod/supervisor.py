@@ -60,7 +60,7 @@ def _supervise(job: dict[str, Any], home: Path) -> None:
 
 def _work(job: dict[str, Any], board: Board, worker: Worker) -> None:
     try:
-        board.boot()
+        board.boot(job["linger"])
         board.listen()
         _in_background(_beat, board, job["poll_seconds"])
         if board.status["outcome"]:

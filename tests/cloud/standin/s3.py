@@ -42,7 +42,7 @@ def error(status, code, message=""):
 def answer(service, method, path, query, headers, body):
     bucket, _, key = path.lstrip("/").partition("/")
     signed = re.search(r"Credential=([^/]+)/\d+/([^/]+)/", headers.get("Authorization", ""))
-    if not signed or signed[1] != ACCESS_KEY:
+    if not signed or signed[1] != ACCESS_KEY or service.takes("stray denial"):
         return error(403, "AccessDenied")
     if not (volume := service.volumes.get(bucket)) or signed[2].upper() != volume.center:
         return error(404, "NoSuchBucket")

@@ -37,7 +37,7 @@ class StandIn:
         self.on_create = lambda request: None
         self.calls, self.uploads, self.violations = [], [], []
         self.peak_usd_per_hour = 0
-        self._lock = threading.RLock()
+        self._lock, self.closed = threading.RLock(), threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.service = self
         self.server.handle_error = lambda *_: None  # A client that was killed.
@@ -45,6 +45,7 @@ class StandIn:
         threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
+        self.closed.set()
         self.server.shutdown()
         self.server.server_close()
         for pod in self.pods:
@@ -145,8 +146,7 @@ class StandIn:
         if self.takes("500 after create"):
             raise Problem(500, "Internal error")
         if self.takes("no answer to create"):
-            while not pod.ended:
-                time.sleep(0.05)
+            self.closed.wait()
         return 201, view
 
     def _pod(self, method, pod_id, rest):
@@ -227,6 +227,8 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in {**headers, "Content-Length": len(content)}.items():
                 self.send_header(name, value)
             self.end_headers()
+            if self.command == "GET" and "/dvc/" in path and service.takes("reply cut short"):
+                content, self.close_connection = content[:-1], True
             self.wfile.write(b"" if self.command == "HEAD" else content)
 
     def _rest(self, service, path, query, body):
