@@ -4,6 +4,7 @@ import pytest
 import torch
 from filelock import FileLock
 
+from tests.cloud.guard import *  # noqa: F403
 from tests.scratch import run, toy_project
 
 torch.set_num_threads(1)  # Tests run side by side.

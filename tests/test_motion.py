@@ -34,7 +34,7 @@ def test_clean_up_repairs_a_shaking_sliding_sunken_figure():
     assert measures.stretch(clip) < 0.01
     assert measures.slide(clip) < 0.01
     assert measures.jerk(clip) < measures.jerk(faulty) / 4
-    assert clip[..., 1].min() >= 0
+    assert measures.penetration(clip) < 1e-4
 
 
 @pytest.mark.parametrize("take", TAKES, ids=lambda take: take.name)

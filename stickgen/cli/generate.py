@@ -37,6 +37,7 @@ def generate(
     device: Annotated[str, Option(help="auto, cuda, mps or cpu.")] = "auto",
 ) -> None:
     """Turn a sentence into an animation."""
+    from stickgen.data.source_settings import hints_for
     from stickgen.motion.read.formats import read_motion
     from stickgen.motion.write.formats import check_output, write_motion
 
@@ -47,7 +48,7 @@ def generate(
             f"--seconds is given {len(seconds)} times for {1 + len(then)} parts. Give it once, or once a part."
         )
     durations = seconds * (1 + len(then)) if len(seconds) == 1 else seconds
-    first, last = (read_motion(path) if path else None for path in (before, after))
+    first, last = (read_motion(path, hints_for(path)) if path else None for path in (before, after))
     opened = stickgen.load(model, base=base, scale=scale, device=device, encoder=encoder)
     total = len(openings) * count
     for number, opening in enumerate(openings):

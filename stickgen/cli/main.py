@@ -1,5 +1,7 @@
 """Puts the commands together, and turns a refusal into one message."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -22,6 +24,10 @@ def options(version: bool = typer.Option(False, "--version", help="Print the ver
 
 
 def main() -> None:
+    # Importing Lightning makes a million objects, and collecting among them costs every stage two seconds.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(prog_name="stickgen")

@@ -26,7 +26,7 @@ class ClipSet:
         return [
             Example(self, index, mirrored, row[column], row["length"], row["weight"], row["source"])
             for index, row in enumerate(self.clips.rows)
-            if row["split"] == split and (not sources or row["source"] in sources)
+            if row["split"] == split and row["weight"] > 0 and (not sources or row["source"] in sources)
             for mirrored, column in ((False, "captions"), (True, "mirrored_captions"))
             if row[column]
         ]

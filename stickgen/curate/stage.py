@@ -46,10 +46,10 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
     write_json(project.curated / "dropped.json", {"version": 1, "dropped": dropped})
     kept = [_kept_row(clips.rows[index], index, v.score, settings) for index, v in enumerate(verdicts) if not v.reason]
     broad = [row for row in kept if row["source"] not in settings.adapter_only]
-    if not any(row["split"] == "train" for row in broad):
+    if not any(row["split"] == "train" and sources[row["source"]]["weight"] for row in broad):
         raise StickgenError(
             f"Of {len(clips)} clips none is left to pretrain on: {len(dropped)} were dropped "
-            f"(see {project.curated / 'dropped.json'}) and the rest are held out. Add clips or loosen curate.limits."
+            f"(see {project.curated / 'dropped.json'}) and the rest are held out or have no weight. Add clips or loosen curate.limits."
         )
     by_split = [[row for row in broad if row["split"] == split] for split in _SPLITS]
     sets = {

@@ -5,6 +5,7 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from stickgen.motion import skeleton as sk
+from stickgen.motion.measures import depth
 from stickgen.motion.skeleton import Array
 
 _SMOOTHING = 0.3  # Halves 5.3 Hz, and keeps 96% of 3 Hz, the step rate of a run.
@@ -47,7 +48,6 @@ def _with_feet_locked(clip: Array, planted: Array) -> Array:
         bands = _penalty(grip, order=1) + _penalty(np.full(len(clip) - 2, _STIFFNESS), order=2)
         slips = grip[:, None] * np.diff(targets[:, foot], axis=0)
         targets[:, foot] += _solve(bands, np.diff(slips, axis=0, prepend=0, append=0))
-    targets[..., 1] += _lift(sk.ANKLE_HEIGHT - targets[..., 1])
     # A few relaxed passes, not exact IK, which makes the knee of a nearly straight leg snap.
     for _ in range(3):
         miss = targets - clip[:, sk.ANKLES]
@@ -58,13 +58,9 @@ def _with_feet_locked(clip: Array, planted: Array) -> Array:
 
 
 def _above_floor(clip: Array) -> Array:
-    clip[..., 1] += _lift(-clip[..., 1].min(axis=1))[:, None]
+    """Lift the body by a smooth height that is never less than its depth under the floor."""
+    clip[..., 1] += gaussian_filter1d(maximum_filter1d(depth(clip), 7), 1.5, radius=3, mode="nearest")[:, None]
     return clip
-
-
-def _lift(depth: Array) -> Array:
-    """A smooth height that is never less than `depth`."""
-    return gaussian_filter1d(maximum_filter1d(np.maximum(depth, 0), 7, axis=0), 1.5, axis=0, radius=3, mode="nearest")
 
 
 def _penalty(weights: Array, order: int) -> Array:

@@ -35,7 +35,12 @@ def jerk(clip: Array) -> float:
     return float(np.linalg.norm(np.diff(clip, n=3, axis=0), axis=-1).mean() * sk.FPS**3)
 
 
-def penetration(clip: Array) -> float:
-    """Mean cm by which a sole, or any other joint, is under the floor."""
+def depth(clip: Array) -> Array:
+    """For each frame, the metres by which a sole, or any other joint, is under the floor."""
     lowest = np.minimum(clip[..., 1].min(axis=1), clip[:, sk.ANKLES, 1].min(axis=1) - sk.ANKLE_HEIGHT)
-    return float(100 * np.maximum(-lowest, 0).mean())
+    return np.maximum(-lowest, 0)
+
+
+def penetration(clip: Array) -> float:
+    """Mean cm under the floor."""
+    return float(100 * depth(clip).mean())

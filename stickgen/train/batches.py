@@ -22,6 +22,7 @@ _POOL_STEPS = 32  # Steps whose clips are drawn and sorted together.
 _MAX_STRETCH = 1.12
 # Without these, a clip's length gives its action away, and a long "raise" turns into a wave.
 _HOLD_SHARE, _CROP_SHARE = 0.35, 0.3
+_LATE_START_SHARE = 0.2  # Most crops keep the start, or "sits down" would begin already seated.
 _AS_WRITTEN_SHARE = 0.25  # The rest of the captions are drawn from their rewordings.
 
 
@@ -108,7 +109,7 @@ def _fitted(examples: Sequence[Example], frames: int, speed_draws: Array, offset
     speed = _MAX_STRETCH ** (2 * speed_draws - 1)
     ends_moving = np.array([not example.ends_still for example in examples])
     speed = np.where(ends_moving, np.minimum(speed, last / (frames - 1)), speed)
-    start = offset_draws**2 * np.maximum(last - speed * (frames - 1), 0)
+    start = np.maximum(1 - offset_draws / _LATE_START_SHARE, 0) * np.maximum(last - speed * (frames - 1), 0)
     wanted = start[:, None] + speed[:, None] * np.arange(frames)
     times = np.minimum(wanted, last[:, None])
     before = np.minimum(times.astype(int), last[:, None] - 1)
