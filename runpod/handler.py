@@ -69,4 +69,4 @@ def handler(job: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    runpod.serverless.start({"handler": handler})
+    runpod.serverless.start({"handler": handler})  # type: ignore[attr-defined]  # mypy takes this folder for the SDK.

@@ -26,7 +26,8 @@ def api_key() -> str | None:
     if not key and (Path.home() / ".runpod" / "config.toml").is_file():
         import runpod  # Takes a second.
 
-        key = str((runpod.get_credentials() or {}).get("api_key", "")).strip()
+        saved = runpod.get_credentials()  # type: ignore[attr-defined]  # mypy takes the runpod/ folder for the SDK.
+        key = str((saved or {}).get("api_key", "")).strip()
     return _checked(key, "The RunPod API key") or None
 
 

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 
 from filelock import Timeout
 
@@ -153,7 +154,8 @@ def show_pods(account: Account) -> None:
     else:
         say("This project has no pods.")
     if others := [pod for pod in pods if pod["name"] not in rentals]:
-        say(f"Other pods on the account: {len(others)}, at {dollars(sum(pod['cost'] for pod in others))} an hour.")
+        rate = Decimal(sum(pod["cost"] for pod in others))
+        say(f"Other pods on the account: {len(others)}, at {dollars(rate)} an hour.")
     for file in unfinished(account.project):
         say(f"Run {file.name} is unfinished. `stickgen attach` takes it up.")
 
@@ -177,7 +179,8 @@ def reap(account: Account) -> None:
         account.sweep(account.api.pods(), everything=True)
     for file in files:
         if file.path.exists():
-            say(f"Run {file.name} is given up. Its checkpoints stay on the volume.")
-        file.close()
+            say(f"`stickgen attach` brings home what run {file.name} finished. To give that up, delete {file.path}.")
+        else:
+            file.close()
     account.square()
     say("This project has no pods.")

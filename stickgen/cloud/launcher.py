@@ -43,6 +43,7 @@ class Launcher:
     def drive(self, detach: bool = False) -> bool:
         """Whether the run is over. If not, its pods work on alone."""
         try:
+            self._salvage()
             if not self._follow(detach):
                 return False
         except Unreachable as error:
@@ -56,6 +57,14 @@ class Launcher:
             raise
         self._finish()
         return True
+
+    def _salvage(self) -> None:
+        """Take the results of pods that were ended in haste, by `reap` or a second Ctrl-C."""
+        for rental in self.renter.rentals():
+            if rental.id and rental.outcome == "interrupted":
+                watch = Watch(self.account, rental.name)
+                watch.status = self.account.store.read_json(f"{watch.folder}/status.json") or {}
+                self._take_results(watch)
 
     def _wind_down(self) -> None:
         self.file.stop.touch()

@@ -135,7 +135,8 @@ def show_plan(account: Account, run: Run, prices: Prices, store: Store | None) -
     if cost.spot_instances:
         say(SPOT)
     partly = ", without the stages of unknown length" if unknown else ""
-    say(f"Projected: up to {dollars(projected)} on each tier's dearest GPU{partly}.")
+    if projected:
+        say(f"Projected: up to {dollars(projected)} on each tier's dearest GPU{partly}.")
     say(f"Worst case: {dollars(cost.max_usd_per_run)} (cost.max_usd_per_run), where a stage checkpoints and stops.")
     if projected > cost.max_usd_per_run:
         say("warning: the run may reach that cap before it is done.")

@@ -70,7 +70,8 @@ class RunFile:
     def load(self) -> Run:
         content = read_json(self.path, VERSION)
         del content["version"]
-        return Run(**content | {"steps": {name: Step(**step) for name, step in content["steps"].items()}})
+        content["steps"] = {name: Step(**step) for name, step in content["steps"].items()}
+        return Run(**content)
 
     def save(self, run: Run) -> None:
         write_json(self.path, {"version": VERSION, **asdict(run)})

@@ -20,7 +20,8 @@ from stickgen.cloud.pod.listing import md5, object_key
 from stickgen.cloud.settings import Seconds
 from stickgen.errors import StickgenError
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 THREADS = 8
 TRIES = 3
 PART_BYTES = 64 << 20  # RunPod takes at most 500 MB at a time.

@@ -122,7 +122,8 @@ def clean(account: Account, everything: bool, agreed: Agreed) -> None:
     paths = {path for stage in graph.values() for path in (*stage.deps, *stage.outs)}
     with workspace.locked():
         current = workspace.listing(paths)
-        folders = {out.hash_info.value for out in workspace.repo.index.outs if out.hash_info.isdir}
+        outs = [out for out in workspace.repo.index.outs if not (everything and out.exists)]
+        folders = {out.hash_info.value for out in outs if out.hash_info.isdir}
         if everything:
             current = {path: entry for path, entry in current.items() if not (workspace.root / path).exists()}
     keep = {object_key(md5) for md5 in (*folders, *(entry[0] for entry in current.values()))}

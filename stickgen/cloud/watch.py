@@ -136,14 +136,16 @@ class Watch:
         return self.status.get("tries", []) + ([{"stage": stage, "ended": None, "outcome": outcome}] if stage else [])
 
     def _progress(self, pod: Json) -> None:
-        rental, stage = self.rental, self.status.get("stage")
+        rental, stage = self.rental, self.status.get("set_up") and self.status.get("stage")
         use = [gpu["util"] for gpu in (pod["runtime"] or {}).get("gpus") or [] if "util" in gpu]
         if use and stage:
             self._use.append(sum(use) // len(use))
         if self._polls % POLLS_A_LINE == 0:
             spent = sum(one.usd for one in self.account.ledger.rentals().values() if one.run == rental.run)
             busy = f", GPU {self._use[-1]}%" if self._use else ""
-            self.say(f"{stage or pod['status'].lower()}: {dollars(Decimal(spent))} so far{busy}")
+            self.say(
+                f"{stage or ('setting up' if self.status else 'starting')}: {dollars(Decimal(spent))} so far{busy}"
+            )
         self._polls += 1
         if stage and len(self._use) == IDLE_SAMPLES and max(self._use) < BUSY_PERCENT and stage not in self._warned:
             self._warned.add(stage)

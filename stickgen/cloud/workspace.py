@@ -70,6 +70,7 @@ class Workspace:
         paths = list(paths)
         for path in paths:
             if (full := self.root / path).exists():
+                found: Any
                 _, meta, found = build(
                     self.repo.cache.local, str(full), self.repo.fs, "md5", ignore=self.repo.dvcignore, dry_run=True
                 )

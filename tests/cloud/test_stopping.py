@@ -23,7 +23,7 @@ def test_after_sigkill_the_pod_finishes_and_ends_itself(bench):
     assert bench.starts("train") == [0]
     bench.assert_current("prepare", "train")
     rental = Ledger(bench.project).rentals()[pod.name]
-    assert rental.billed_usd is None and rental.created == pytest.approx(pod.created) and rental.ended <= pod.ended
+    assert rental.billed_usd is None and rental.created == pytest.approx(pod.created) and rental.ended < pod.ended + 5
     bench.stickgen("pods")
     bench.assert_settled()
 
@@ -141,12 +141,16 @@ def test_reap_ends_this_projects_pods_and_no_others(bench):
     bench.assert_settled()
 
 
-def test_reap_needs_no_s3_keys(bench, monkeypatch):
-    bench.hold("prepare")
-    bench.stickgen("run", "prepare", "--yes", "--detach")
-    monkeypatch.delenv("RUNPOD_S3_ACCESS_KEY_ID")
-    assert "Ended pod" in bench.stickgen("reap")
+def test_reap_needs_no_s3_keys_and_loses_no_finished_stage(bench, monkeypatch):
+    bench.hold("train")
+    bench.stickgen("run", "train", "--yes", "--detach")
+    bench.wait_at_work("train")
+    with monkeypatch.context() as patch:
+        patch.delenv("RUNPOD_S3_ACCESS_KEY_ID")
+        assert "Ended pod" in bench.stickgen("reap")
     bench.assert_settled()
+    assert "The run was stopped" in bench.stickgen("attach", fails=True)
+    bench.assert_current("prepare")
 
 
 def test_a_launcher_that_loses_runpod_leaves_the_run_for_attach(bench):

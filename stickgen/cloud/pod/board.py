@@ -28,6 +28,7 @@ class Board:
         with suppress(FileNotFoundError):
             self.status = json.loads((self.folder / "status.json").read_bytes())
         self.end_try("lost")
+        self.status["set_up"] = False
         self.status |= {"boots": self.status["boots"] + 1, "id": os.environ.get("RUNPOD_POD_ID", ""), "linger": linger}
         # Given up when the volume fills, which leaves room to say so.
         with suppress(Stop), writing(self.folder / "reserve") as scratch:

@@ -57,6 +57,7 @@ class Worker:
             return
         self.board.status["stage"] = waiting[0][1]["name"]
         self._set_up(files)
+        self.board.status["set_up"] = True
         passed: set[str] = set()
         for index, stage in waiting:
             same = index > 0 and stage["unchanged_if"] == fingerprint(under(files, stage["deps"]))
@@ -86,6 +87,7 @@ class Worker:
     def _run_stage(self, index: int, stage: dict[str, Any]) -> Listing:
         self.board.status["stage"] = stage["name"]
         self.board.say(f"Running {stage['name']}")
+        self.board.publish()
         folders = [stage["wdir"], *(dep for dep in stage["deps"] if not (self.work / dep).exists())]
         for folder in (*folders, *(Path(out).parent for out in stage["outs"])):
             (self.work / folder).mkdir(parents=True, exist_ok=True)
@@ -135,4 +137,5 @@ class Worker:
 
     def _copy_output(self, pipe: IO[str]) -> None:
         for line in pipe:
-            self.board.say(line.rstrip())
+            if line.strip():
+                self.board.say(line.rstrip())
