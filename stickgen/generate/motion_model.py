@@ -82,16 +82,16 @@ class MotionModel:
         _check_request(prompts, seconds, seed, guidance, steps)
         before, after = _checked_clip(before, "before"), _checked_clip(after, "after")
         lengths = [round(part * FPS) for part in seconds]
+        new = slice(splice.context_frames(before), splice.context_frames(before) + sum(lengths))
         lengths[0] += splice.context_frames(before)
         lengths[-1] += splice.context_frames(after)
-        frames, windows = sum(lengths), lay_out(lengths)
-        known = splice.known_features(frames, before, after)
+        windows, known = lay_out(lengths), splice.known_features(sum(lengths), before, after)
         embedded = dict(zip(prompts, self._encoder.encode(prompts), strict=True))
         clips = []
         for first in range(0, len(scripts), _CLIPS_AT_ONCE):
             texts = [[embedded[prompt] for prompt in script] for script in scripts[first : first + _CLIPS_AT_ONCE]]
             seeds = [(seed, first + index) for index in range(len(texts))]
-            for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, known)[:, :frames]:
+            for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, known)[:, new]:
                 clip = clean_up(decode(features), features[:, CONTACT]) if cleanup else decode(features)
                 clips.append(clip if before is None and after is None else splice.splice(clip, before, after))
         return np.stack(clips)

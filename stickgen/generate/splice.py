@@ -1,14 +1,14 @@
 """Joining generated motion to given clips, which come through unchanged but for where the later one stands."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from stickgen.motion import skeleton as sk
-from stickgen.motion.cleanup import rigid
 from stickgen.motion.features import FEATURES, encode
 from stickgen.motion.skeleton import Array
 
 CONTEXT = 16  # Frames of a given clip that the network sees.
-_EASE = 10  # Frames over which what is left of a mismatch dies away.
+_EASE = 18  # Frames over which what is left of a mismatch dies away.
 
 
 def context_frames(clip: Array | None) -> int:
@@ -25,28 +25,40 @@ def known_features(frames: int, before: Array | None, after: Array | None) -> Ar
     return known
 
 
-def splice(generated: Array, before: Array | None, after: Array | None) -> Array:
-    """`generated` starts and ends with its own version of the given clips' context."""
-    lead, tail = context_frames(before), context_frames(after)
+def splice(middle: Array, before: Array | None, after: Array | None) -> Array:
+    """One clip, in which every joint keeps its position and speed across each join."""
     if before is not None:
-        generated = _placed(generated, lead - 1, before[-1])
-    middle = generated[lead : len(generated) - tail].copy()
-    parts = [middle]
-    if before is not None:
-        middle[:_EASE] += _dying_away(before[-2:] - generated[lead - 2 : lead])
-        parts.insert(0, before)
+        middle = _eased_in(_moved(middle, _extended(middle[::-1])[0], before[-1]), before)
     if after is not None:
-        after = _placed(after, 0, generated[-tail])
-        middle[-_EASE:] += _dying_away((after[:2] - generated[-tail:][:2])[::-1])[::-1]
-        parts.append(after)
-    middle[:] = rigid(middle)
-    return sk.at_origin(np.concatenate(parts).astype(np.float32))
+        after = _moved(after, after[0], _extended(middle)[0])
+        middle = _eased_in(middle[::-1], after[::-1])[::-1]
+    return sk.at_origin(np.concatenate([part for part in (before, middle, after) if part is not None]))
 
 
-def _placed(clip: Array, frame: int, pose: Array) -> Array:
-    """Move and turn `clip` so that this frame of it stands where `pose` does."""
-    turn = sk.heading(pose) - sk.heading(clip[frame])
-    return sk.turned(clip - sk.over_floor(clip[frame, sk.PELVIS]), turn) + sk.over_floor(pose[sk.PELVIS])
+def _eased_in(clip: Array, before: Array) -> Array:
+    """Bend the start of `clip` to carry on from `before`. Bones swing round: a straight blend would fold them."""
+    own, given = _extended(clip[::-1])[::-1], before[-2:]
+    pelvis, directions = clip[:, sk.PELVIS].copy(), sk.bones(clip)
+    pelvis[:_EASE] += _dying_away((given - own)[:, sk.PELVIS, None])[:, 0]
+    source, target = sk.unit(sk.bones(own)), sk.unit(sk.bones(given))
+    angles = np.arccos(np.clip(np.sum(source[1] * target[1], axis=-1, keepdims=True), -1, 1))
+    swing = sk.unit(np.cross(source[1], target[1])) * angles
+    earlier = swing + np.cross(Rotation.from_rotvec(swing).apply(source[0]), target[0])
+    turns = Rotation.from_rotvec(_dying_away(np.stack([earlier, swing])).reshape(-1, 3))
+    directions[:_EASE] = turns.apply(directions[:_EASE].reshape(-1, 3)).reshape(_EASE, -1, 3)
+    return sk.from_directions(pelvis, directions)
+
+
+def _extended(clip: Array) -> Array:
+    """The two frames that would follow at an even speed."""
+    step = clip[-1] - clip[-2]
+    return np.stack([clip[-1] + step, clip[-1] + 2 * step])
+
+
+def _moved(clip: Array, source: Array, target: Array) -> Array:
+    """Shift and turn `clip` as it takes to stand the pose `source` where `target` stands."""
+    turn = sk.heading(target) - sk.heading(source)
+    return sk.turned(clip - sk.over_floor(source[sk.PELVIS]), turn) + sk.over_floor(target[sk.PELVIS])
 
 
 def _dying_away(mismatch: Array) -> Array:

@@ -17,12 +17,12 @@ _KNEES = [sk.L_KNEE, sk.R_KNEE]
 def clean_up(clip: Array, contacts: Array) -> Array:
     """Smooth, restore bone lengths, lock planted feet and keep above the floor. `contacts` is [T, 2], 0 to 1."""
     planted = np.clip((np.minimum(contacts[1:], contacts[:-1]) - 0.5) / 0.4, 0, 1) ** 2
-    clip = rigid(_smoothed(clip))
+    clip = _rigid(_smoothed(_rigid(clip)))
     clip = _without_drift(clip, planted)
     return sk.at_origin(_above_floor(_with_feet_locked(clip, planted)))
 
 
-def rigid(clip: Array) -> Array:
+def _rigid(clip: Array) -> Array:
     """The same pose on the skeleton's own bone lengths."""
     return sk.from_directions(clip[:, sk.PELVIS], sk.bones(clip))
 
@@ -53,7 +53,7 @@ def _with_feet_locked(clip: Array, planted: Array) -> Array:
         miss = targets - clip[:, sk.ANKLES]
         clip[:, sk.ANKLES] += miss
         clip[:, _KNEES] += miss / 2
-        clip = rigid(clip)
+        clip = _rigid(clip)
     return clip
 
 
