@@ -54,7 +54,7 @@ def run(
     agreed: Callable[[], bool],
 ) -> bool:
     """Whether the run was seen to its end."""
-    load_params(account.project)  # Refused here, rather than on a pod.
+    params = load_params(account.project)  # A mistake is refused here, rather than on a pod.
     check_installed_version(account.project)
     live = not dry_run or bool(api_key())
     with_volume = not dry_run or bool(live and s3_keys() and account.volume_id)
@@ -66,7 +66,7 @@ def run(
     if not dry_run:
         _refuse_overlap(account, plan)
     prices = Prices(account, None if live else account.config.book())
-    show_plan(account, plan, prices, account.store if with_volume else None)
+    show_plan(account, params, plan, prices, account.store if with_volume else None)
     if dry_run:
         return False
     check_clock(account)

@@ -20,7 +20,7 @@ from stickgen.cost.prices import exact
 from stickgen.cost.projection import POD_START_HOURS, Forecast
 from stickgen.cost.storage import size_text
 from stickgen.errors import StickgenError, nearest
-from stickgen.profiles import load_params
+from stickgen.profiles import Params
 
 REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
 VERSIONS = "stickgen-version"  # Every stage checks all of it against the package.
@@ -107,8 +107,8 @@ def share_a_pod(config: Config, run: Run, first: str, free: Collection[str], don
     return stages
 
 
-def show_plan(account: Account, run: Run, prices: Prices, store: Store | None) -> None:
-    cost, forecast = account.config.cost, Forecast(account.project, load_params(account.project))
+def show_plan(account: Account, params: Params, run: Run, prices: Prices, store: Store | None) -> None:
+    cost, forecast = account.config.cost, Forecast(account.project, params)
     rows, done = [("Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks")], list[str]()
     pods, projected, unknown = 0, Decimal(0), False
     while free := [name for name in run.pending if name not in done]:

@@ -110,7 +110,9 @@ class Workspace:
         if current and self.run_cache(current) == self.run_cache(wanted):
             entries.insert(0, current)
         paths = {spelt: path for path, spelt in step.spelling.items()}
-        for entry in entries if step.deps and not self.stage(step.name).always_changed else []:
+        if not (entries and step.deps) or getattr(self.stage(step.name), "always_changed", False):
+            return None
+        for entry in entries:
             outs = [self.stored(paths[out["path"]], out["md5"], out.get("isexec")) for out in entry.get("outs", [])]
             if None not in outs:
                 return {path: file for out in outs for path, file in (out or {}).items()}

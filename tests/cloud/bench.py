@@ -29,7 +29,7 @@ STAGES = {
     "left": ("models/left", "models/train"),
     "right": ("models/right", "models/train"),
 }
-SECONDS = {"poll": 0.05, "lookup": 1, "capacity": 120, "start": 120, "silence": 120, "grace": 30, "billing": 0}
+SECONDS = {"poll": 0.1, "lookup": 1, "capacity": 120, "start": 120, "silence": 120, "grace": 30, "billing": 0}
 CONFIG = {
     "tiers": {"small": {"gpus": [A4000, RTX3090]}, "medium": {"gpus": [A5000]}, "cpu": {"gpus": []}},
     "stages": {name: {"tier": "small", "budget_gb": 0.1} for name in STAGES},

@@ -32,6 +32,12 @@ def _operation(method, path):
 
 
 def _errors(schema, value):
+    return list(_checked(json.dumps([schema, value])))
+
+
+@cache  # Polling repeats the same replies.
+def _checked(text):
+    schema, value = json.loads(text)
     validator = Draft202012Validator({**schema, "components": _spec()["components"]})
     return [error.message for error in validator.iter_errors(value)]
 
