@@ -36,7 +36,7 @@ profiles:
       large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
     pretrain:
       small: &quick_pretrain
-        {epochs: 0, min_steps: 1200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+        {epochs: 0, min_steps: 2000, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
       medium: {<<: *quick_pretrain, min_steps: 500}
       large: {<<: *quick_pretrain, min_steps: 300}
     sft:
@@ -57,15 +57,15 @@ profiles:
     curate: *curate
     model: *stand_ins
     pretrain:
-      small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 4000}
+      small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 3600}
       medium: *laptop_pretrain
       large: *laptop_pretrain
     sft:
-      small: &laptop_sft {<<: *quick_sft, min_steps: 600}
+      small: &laptop_sft {<<: *quick_sft, min_steps: 500}
       medium: *laptop_sft
       large: *laptop_sft
     lora:
-      small: &laptop_lora {<<: *quick_lora, min_steps: 600}
+      small: &laptop_lora {<<: *quick_lora, min_steps: 500}
       medium: *laptop_lora
       large: *laptop_lora
     evaluator: {width: 128, steps: 1000, batch_size: 64, seed: 0}

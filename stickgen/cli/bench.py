@@ -16,8 +16,8 @@ app = typer.Typer()
 @app.command()
 def bench(
     variant: Annotated[str, Option(help="small, medium or large, at the size of the `full` profile.")] = "small",
-    batch_size: Annotated[int | None, Option(min=1, help="Default: the profile's on a GPU, else 16.")] = None,
-    steps: Annotated[int | None, Option(min=1, max=2000, help="Steps timed. Default: 256 on a GPU, else 32.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Default: the profile's on a GPU, else 32.")] = None,
+    steps: Annotated[int | None, Option(min=1, max=2000, help="Steps timed. Default: 256 on a GPU, else 16.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Time training and sampling against a stock transformer. `stickgen cost` then uses the result."""
@@ -31,13 +31,13 @@ def bench(
     project = Project.find()
     params = load_params(project)
     full, on_cuda = params.select("full"), pick_device(params.runtime.device).type == "cuda"
-    batch_size = batch_size or (full.pretrain[variant].batch_size if on_cuda else 16)
+    batch_size = batch_size or (full.pretrain[variant].batch_size if on_cuda else 32)
     measured = benchmark(
         full.model[variant],
         TEXT_WIDTHS[full.embed.encoder],
         params.runtime,
         batch_size,
-        steps or (256 if on_cuda else 32),
+        steps or (256 if on_cuda else 16),
     )
     figures = {"version": 1, "variant": variant, **measured}
     write_json(project.state / "bench" / f"{variant}.json", figures)

@@ -18,7 +18,7 @@ STEPS, GUIDANCE = 12, 2.5
 _GUIDED = 0, 0.5
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def sample(
     network: Network,
     texts: Sequence[Sequence[Array]],
@@ -64,7 +64,7 @@ def _guided(network: Network, noisy: Tensor, level: float, prompt: Tensor, stren
     if strength != 1:
         noisy, prompt = noisy.repeat(2, 1, 1), torch.cat([network.prompt.blank.expand_as(prompt), prompt])
     clean: Tensor = network(noisy, torch.full((len(noisy),), level, device=noisy.device), prompt)
-    return clean if strength == 1 else torch.lerp(*clean.chunk(2), strength)
+    return clean if strength == 1 else clean[: len(clean) // 2].lerp(clean[len(clean) // 2 :], strength)
 
 
 def _fade(frames: int, device: torch.device) -> Tensor:

@@ -8,7 +8,7 @@ import math
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
@@ -97,8 +97,7 @@ def _adapted(folder: Path, record: Record, base: Path | None, scale: float) -> N
     if not (folder / "adapter_config.json").is_file():  # PEFT would look for it on the hub.
         raise FileNotFoundError("adapter_config.json is missing")
     config = LoraConfig.from_pretrained(str(folder))
-    config.lora_alpha *= scale
-    adapted = get_peft_model(_plain(base, read_record(base)), config)  # type: ignore[arg-type]
+    config.lora_alpha *= scale  # type: ignore[assignment]
+    adapted = get_peft_model(_plain(base, read_record(base)), config)
     set_peft_model_state_dict(adapted, load_file(folder / ADAPTER_WEIGHTS))
-    merged: Network = adapted.merge_and_unload()
-    return merged
+    return cast(Network, adapted.merge_and_unload())

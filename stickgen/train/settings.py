@@ -30,7 +30,7 @@ class Schedule:
 class LoraSettings(Schedule):
     rank: int = between(1)
     alpha: float = between(1e-3)
-    sources: list[str] = field()  # Empty means the SFT set.
+    sources: list[str] = field(kw_only=True)  # Empty means the SFT set.
 
 
 @dataclass

@@ -63,7 +63,7 @@ class Training:
             )
         torch.manual_seed(settings.seed)
         config = LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=LORA_TARGETS)  # type: ignore[arg-type]
-        adapted = get_peft_model(network, config)  # type: ignore[arg-type]
+        adapted = get_peft_model(network, config)
         return self._train(network, settings, sets, lambda record: save_adapter(self.out, adapted, base, record), base)
 
     def _train(
