@@ -28,8 +28,8 @@ profiles:
       val_share: 0.08
       test_share: 0.1
       sft_share: 0.5
-      pretrain_balance: 0.3
-      sft_balance: 0.7
+      pretrain_balance: 0
+      sft_balance: 0.5
     model: &stand_ins
       small: {width: 96, layers: 3, heads: 3, text_slots: 4, stand_in: true}
       medium: {width: 128, layers: 4, heads: 4, text_slots: 4, stand_in: true}
@@ -40,11 +40,11 @@ profiles:
       medium: {<<: *quick_pretrain, min_steps: 500}
       large: {<<: *quick_pretrain, min_steps: 300}
     sft:
-      small: &quick_sft {<<: *quick_pretrain, min_steps: 100, lr: 3.0e-4, patience: 4}
+      small: &quick_sft {<<: *quick_pretrain, min_steps: 100, lr: 2.0e-4, patience: 8}
       medium: *quick_sft
       large: *quick_sft
     lora:
-      small: &quick_lora {<<: *quick_sft, lr: 1.0e-3, rank: 8, alpha: 16, sources: []}
+      small: &quick_lora {<<: *quick_sft, lr: 6.0e-4, rank: 8, alpha: 16, sources: []}
       medium: *quick_lora
       large: *quick_lora
     evaluator: {width: 64, steps: 300, batch_size: 32, seed: 0}
@@ -61,11 +61,11 @@ profiles:
       medium: *laptop_pretrain
       large: *laptop_pretrain
     sft:
-      small: &laptop_sft {<<: *quick_sft, min_steps: 500}
+      small: &laptop_sft {<<: *quick_sft, min_steps: 600}
       medium: *laptop_sft
       large: *laptop_sft
     lora:
-      small: &laptop_lora {<<: *quick_lora, min_steps: 500}
+      small: &laptop_lora {<<: *quick_lora, min_steps: 600}
       medium: *laptop_lora
       large: *laptop_lora
     evaluator: {width: 128, steps: 1000, batch_size: 64, seed: 0}
@@ -86,7 +86,7 @@ profiles:
       medium: {<<: *full_pretrain, epochs: 50}
       large: {<<: *full_pretrain, epochs: 100, batch_size: 256}
     sft:
-      small: &full_sft {<<: *full_pretrain, epochs: 20, min_steps: 2000, lr: 1.0e-4, patience: 4}
+      small: &full_sft {<<: *full_pretrain, epochs: 20, min_steps: 2000, lr: 1.0e-4, patience: 8}
       medium: *full_sft
       large: {<<: *full_sft, batch_size: 256}
     lora:

@@ -33,6 +33,6 @@ def test_a_bad_setting_is_refused_with_its_path(tmp_path, key, value, complaint)
 
 
 def test_a_bom_crlf_and_a_bare_exponent_change_nothing(tmp_path):
-    assert "3.0e-4" in SHIPPED
-    (tmp_path / "params.yaml").write_bytes(SHIPPED.replace("3.0e-4", "3e-4").replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "2.0e-4" in SHIPPED
+    (tmp_path / "params.yaml").write_bytes(SHIPPED.replace("2.0e-4", "2e-4").replace("\n", "\r\n").encode("utf-8-sig"))
     assert load_params(Project(tmp_path)) == load_params(Project(CHECKOUT))

@@ -101,7 +101,11 @@ def _ten_second_clips(folder: Path, text_width: int) -> Sequence[Example]:
             texts.add(rng.normal(size=(1 + _CAPTION_TOKENS, text_width)).astype(np.float16), caption=caption)
             columns = {"captions": [caption], "mirrored_captions": [caption], "source": "bench", "split": "train"}
             clips.add(
-                rng.normal(0, 0.1, (MAX_FRAMES, FEATURES)).astype(np.float32), weight=1.0, ends_still=False, **columns
+                rng.normal(0, 0.1, (MAX_FRAMES, FEATURES)).astype(np.float32),
+                weight=1.0,
+                starts_still=False,
+                ends_still=False,
+                **columns,
             )
     return ClipSet(folder).examples("train")
 

@@ -43,6 +43,10 @@ class Example:
     source: str
 
     @property
+    def starts_still(self) -> bool:
+        return bool(self.clipset.clips.rows[self.index]["starts_still"])
+
+    @property
     def ends_still(self) -> bool:
         return bool(self.clipset.clips.rows[self.index]["ends_still"])
 

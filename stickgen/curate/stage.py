@@ -15,7 +15,7 @@ from stickgen.data.shards import Shards, write_shards
 from stickgen.errors import StickgenError, nearest
 from stickgen.files import write_json
 from stickgen.motion.features import encode
-from stickgen.motion.skeleton import FPS
+from stickgen.motion.skeleton import FPS, Array
 from stickgen.project import Project
 from stickgen.text.mirror import mirror_caption
 from stickgen.text.wording import action_of
@@ -106,14 +106,18 @@ def _write_set(folder: Path, rows: list[Row], balance: float, clips: Shards, tex
         store.manifest["sources"] = sources
         for row, weight in zip(rows, weights, strict=True):
             clip = clips[row["index"]]
-            ends_still = bool(np.linalg.norm(np.diff(clip[-4:], axis=0), axis=-1).mean() * FPS < _STILL_SPEED)
-            store.add(encode(clip), weight=weight, ends_still=ends_still, **{name: row[name] for name in columns})
+            still = {"starts_still": _is_still(clip[:4]), "ends_still": _is_still(clip[-4:])}
+            store.add(encode(clip), weight=weight, **still, **{name: row[name] for name in columns})
     captions = {caption for row in rows for caption in row["captions"] + row["mirrored_captions"]}
     with write_shards(folder / "texts") as store:
         store.manifest["encoder"] = texts.manifest["encoder"]
         for index, row in enumerate(texts.rows):
             if row["caption"] in captions:
                 store.add(texts[index], caption=row["caption"], text=row["text"])
+
+
+def _is_still(frames: Array) -> bool:
+    return bool(np.linalg.norm(np.diff(frames, axis=0), axis=-1).mean() * FPS < _STILL_SPEED)
 
 
 def _summary(rows: list[Row]) -> dict[str, float]:

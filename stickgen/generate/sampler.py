@@ -13,9 +13,9 @@ from stickgen.model.texts import stack_texts
 from stickgen.motion.features import FEATURES
 from stickgen.motion.skeleton import Array
 
-STEPS, GUIDANCE = 12, 2.5
+STEPS, GUIDANCE = 12, 2.0
 # The action is chosen early. Guiding the later steps too only makes takes alike and rough, and doubles their cost.
-_GUIDED = 0, 0.5
+_GUIDED_SHARE = 0.3
 
 
 @torch.inference_mode()
@@ -42,7 +42,7 @@ def sample(
         held[: len(known)] = network.standard_motion(torch.from_numpy(known).to(device))
     levels = np.linspace(0, 1, steps + 1) ** LEVEL_POWER
     for step in range(steps):
-        strength = guidance if _GUIDED[0] <= step / steps < _GUIDED[1] else 1
+        strength = guidance if step < _GUIDED_SHARE * steps else 1
         total, weight = torch.zeros_like(motion), torch.zeros(frames, 1, device=device)
         for window in windows:
             span = slice(window.start, window.start + window.frames)

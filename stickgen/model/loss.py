@@ -14,11 +14,10 @@ from stickgen.model.standard import text_kinds
 from stickgen.motion.features import CONTACT, FEATURES, POSE, RATES, STEP, TURN
 from stickgen.motion.skeleton import L_ANKLE, R_ANKLE
 
-_UNPROMPTED_SHARE = 0.1  # For classifier-free guidance.
-_TEXT_NOISE = 1.2  # The most added to standardised text features, so that near meanings give the same motion.
 _RATE_WEIGHT = 3.0  # Three values steer the whole path.
 _DIFFERENCE_WEIGHT = 4.0  # On the change from frame to frame: against jitter.
 _FOOT_WEIGHT = 4.0  # On planted feet's movement over the floor: against slide.
+_LOSS_FLOOR = 0.005  # Bounds the square root's slope.
 # Frames repeat each other, so what a clip shows is settled while it is still mostly noise. Training and
 # sampling both spend most of their steps there: the signal level is an even draw to this power.
 LEVEL_POWER = 2
@@ -29,7 +28,8 @@ class Batch(NamedTuple):
     text: Tensor  # [B, 1 + L, D]
     present: Tensor  # [B, 1 + L]
     level: Tensor  # [B], even over 0 to 1
-    chance: Tensor  # [B], even over 0 to 1
+    text_noise: Tensor  # [B], the size of the noise added to the standardised text
+    prompted: Tensor  # [B], false where the prompt is withheld, for classifier-free guidance
     seed: int
     rows: tuple[int, int]  # This batch's first row in the step's whole batch, and that batch's size.
 
@@ -43,24 +43,20 @@ def draw_noise(batch: Batch) -> tuple[Tensor, Tensor]:
     return motion[first : first + len(batch.motion)], text[first : first + len(batch.motion)]
 
 
-def flow_loss(network: Network, batch: Batch, noise: Tensor, text_noise: Tensor | None) -> Tensor:
-    """Without `text_noise` every clip keeps its prompt as it is, which is how held-out clips are scored."""
-    clean = network.standard_motion(batch.motion)
-    text, prompted = network.standard_text(batch.text), torch.ones_like(batch.chance, dtype=torch.bool)
-    if text_noise is not None:
-        text = text + _TEXT_NOISE * batch.chance[:, None, None] * text_noise[:, text_kinds(text)]
-        prompted = batch.chance < 1 - _UNPROMPTED_SHARE
-    level = batch.level**LEVEL_POWER
-    predicted = network(
-        torch.lerp(noise, clean, level[:, None, None]), level, network.prompt(text, batch.present, prompted)
-    )
+def flow_loss(network: Network, batch: Batch, noise: Tensor, text_noise: Tensor) -> Tensor:
+    clean, level = network.standard_motion(batch.motion), batch.level**LEVEL_POWER
+    text = network.standard_text(batch.text) + batch.text_noise[:, None, None] * text_noise[:, text_kinds(batch.text)]
+    prompt = network.prompt(text, batch.present, batch.prompted)
+    predicted = network(torch.lerp(noise, clean, level[:, None, None]), level, prompt)
     error = predicted - clean
-    squared = error.square().mean((0, 1))
-    loss = (squared.sum() + (_RATE_WEIGHT - 1) * squared[RATES].sum()) / FEATURES
-    loss = loss + _DIFFERENCE_WEIGHT * error[..., POSE].diff(dim=1).square().mean()
+    squared = error.square().mean(1)
+    losses = (squared.sum(1) + (_RATE_WEIGHT - 1) * squared[:, RATES].sum(1)) / FEATURES
+    losses = losses + _DIFFERENCE_WEIGHT * error[..., POSE].diff(dim=1).square().mean((1, 2))
     slip = _ankle_steps(network.plain_motion(predicted)) - _ankle_steps(batch.motion)
     planted = batch.motion[:, 1:, CONTACT, None]
-    return loss + _FOOT_WEIGHT * (planted * (slip / network.feature_scale[POSE.start]).square()).mean()
+    losses = losses + _FOOT_WEIGHT * (planted * (slip / network.feature_scale[POSE.start]).square()).mean((1, 2, 3))
+    # The root keeps a few wild clips from drowning the quiet ones, whose centimetres show just as much.
+    return (losses + _LOSS_FLOOR).sqrt().mean()
 
 
 def _ankle_steps(motion: Tensor) -> Tensor:

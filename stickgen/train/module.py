@@ -15,7 +15,7 @@ from stickgen.curate.clipset import Example
 from stickgen.model.loss import Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
 from stickgen.train import hardware
-from stickgen.train.batches import LADDER, Batches
+from stickgen.train.batches import BROAD, LADDER, NONE, Augmentation, Batches
 from stickgen.train.settings import Runtime, Schedule
 
 _WARM_UP_SHARE, _DECAY_SHARE = 0.04, 0.6
@@ -30,6 +30,7 @@ class Job:
     schedule: Schedule
     train: Sequence[Example]
     val: Sequence[Example]
+    augment: Augmentation = BROAD
 
     @property
     def steps(self) -> int:
@@ -85,7 +86,7 @@ class FlowModule(LightningModule):
         split = {"passes": self.passes, "rank": trainer.global_rank, "world": trainer.world_size}
         on_cuda = self.device.type == "cuda"
         return DataLoader(
-            Batches(self.job.train, schedule.batch_size, schedule.seed, steps, augment=True, **split),
+            Batches(self.job.train, schedule.batch_size, schedule.seed, steps, augment=self.job.augment, **split),
             batch_size=None,
             num_workers=min(8, (psutil.cpu_count() or 1) // trainer.num_devices) if on_cuda else 0,
             pin_memory=on_cuda,
@@ -125,10 +126,10 @@ class FlowModule(LightningModule):
 @torch.no_grad()
 def held_out_loss(network: Network, examples: Sequence[Example]) -> float:
     """On the same clips, noise and levels every time, so that two sets of weights can be compared."""
-    batches = Batches(examples, _HELD_OUT_CLIPS, 0, range(min(_HELD_OUT_BATCHES, len(examples))), augment=False)
+    batches = Batches(examples, _HELD_OUT_CLIPS, 0, range(min(_HELD_OUT_BATCHES, len(examples))), augment=NONE)
     losses = []
     with torch.compiler.set_stance("force_eager"):
         for index in range(len(batches)):
             batch = move_data_to_device(batches[index], network.feature_mean.device)
-            losses.append(flow_loss(network, batch, draw_noise(batch)[0], None))
+            losses.append(flow_loss(network, batch, *draw_noise(batch)))
     return float(torch.stack(losses).mean())

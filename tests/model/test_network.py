@@ -37,7 +37,7 @@ def test_a_full_network_has_its_stated_size_and_trains(tmp_path, variant, layout
 
 def test_the_loss_compiles_as_one_graph_and_reaches_every_weight(batch):
     network = Network(small.SHAPE, small.TEXT_WIDTH)
-    batch = batch._replace(chance=torch.tensor([0.1, 0.2, 0.3, 0.99]))
+    batch = batch._replace(prompted=torch.tensor([True, True, True, False]))
     noise = draw_noise(batch)
     loss = torch.compile(flow_loss, fullgraph=True, backend="aot_eager")(network, batch, *noise)
     loss.backward()
