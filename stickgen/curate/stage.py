@@ -49,7 +49,8 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
     if not any(row["split"] == "train" and sources[row["source"]]["weight"] for row in broad):
         raise StickgenError(
             f"Of {len(clips)} clips none is left to pretrain on: {len(dropped)} were dropped "
-            f"(see {project.curated / 'dropped.json'}) and the rest are held out or have no weight. Add clips or loosen curate.limits."
+            f"(see {project.curated / 'dropped.json'}) and the rest are held out or have no weight. "
+            "Add clips or loosen curate.limits."
         )
     by_split = [[row for row in broad if row["split"] == split] for split in _SPLITS]
     sets = {
