@@ -27,7 +27,7 @@ profiles:
       adapter_only: []
       val_share: 0.08
       test_share: 0.1
-      sft_share: 0.5
+      sft_share: 0.75
       pretrain_balance: 0
       sft_balance: 0.5
     model: &stand_ins
@@ -36,15 +36,15 @@ profiles:
       large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
     pretrain:
       small: &quick_pretrain
-        {epochs: 0, min_steps: 2000, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+        {epochs: 0, min_steps: 1400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
       medium: {<<: *quick_pretrain, min_steps: 500}
       large: {<<: *quick_pretrain, min_steps: 300}
     sft:
-      small: &quick_sft {<<: *quick_pretrain, min_steps: 100, lr: 2.0e-4, patience: 8}
-      medium: *quick_sft
+      small: {<<: *quick_pretrain, min_steps: 700, lr: 8.0e-4}
+      medium: &quick_sft {<<: *quick_pretrain, min_steps: 100, lr: 2.0e-4, patience: 8}
       large: *quick_sft
     lora:
-      small: &quick_lora {<<: *quick_sft, lr: 6.0e-4, rank: 8, alpha: 16, sources: []}
+      small: &quick_lora {<<: *quick_sft, min_steps: 150, lr: 6.0e-4, rank: 8, alpha: 16, sources: []}
       medium: *quick_lora
       large: *quick_lora
     evaluator: {width: 64, steps: 300, batch_size: 32, seed: 0}
@@ -54,7 +54,7 @@ profiles:
   laptop:
     ingest: *ingest
     embed: {<<: *minilm, rewordings: 24}
-    curate: *curate
+    curate: &selective {<<: *curate, sft_share: 0.5}
     model: *stand_ins
     pretrain:
       small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 3600}
@@ -75,7 +75,7 @@ profiles:
   full:
     ingest: {<<: *ingest, synthetic: never}
     embed: {encoder: clip, weights: openai, rewordings: 4}
-    curate: *curate
+    curate: *selective
     model:
       small: {width: 256, layers: 6, heads: 8, text_slots: 8, stand_in: false}
       medium: {width: 384, layers: 8, heads: 12, text_slots: 8, stand_in: false}

@@ -52,10 +52,10 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
             f"(see {project.curated / 'dropped.json'}) and the rest are held out or have no weight. "
             "Add clips or loosen curate.limits."
         )
-    by_split = [[row for row in broad if row["split"] == split] for split in _SPLITS]
     sets = {
         "pretrain": (broad, settings.pretrain_balance),
-        "sft": ([row for rows in by_split for row in best_share(rows, settings.sft_share)], settings.sft_balance),
+        # Chosen across the splits, so that held-out SFT clips meet the same bar as the ones trained on.
+        "sft": (best_share(broad, settings.sft_share), settings.sft_balance),
         "adapter_only": ([row for row in kept if row["source"] in settings.adapter_only], settings.pretrain_balance),
     }
     for name, (rows, balance) in sets.items():

@@ -64,6 +64,13 @@ def test_an_adapter_only_source_leaves_the_other_sets_byte_for_byte(tmp_path):
         assert tree_sha256(before.curated / name) == tree_sha256(after.curated / name)
 
 
+def test_held_out_sft_clips_meet_the_same_bar_as_the_rest(tmp_path):
+    windows = [(clip, {**row, "action": "any", "captions": [row["id"]]}) for clip, row in WINDOWS]
+    project = small.curated_project(tmp_path, windows, sft_share=0.25)
+    chosen = sorted(row["score"] for row in rows_of(project, "sft"))
+    assert chosen == sorted(row["score"] for row in rows_of(project))[-15:]
+
+
 def test_refusals_name_the_cause(tmp_path):
     with pytest.raises(StickgenError, match="Did you mean `one`"):
         small.curated_project(tmp_path, WINDOWS[:3], adapter_only=["onw"])
