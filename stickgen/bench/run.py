@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from stickgen.bench.baseline import Baseline
-from stickgen.bench.timing import LoopTimer, median_seconds
+from stickgen.bench.timing import LoopTimer, best_seconds
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.data.shards import write_shards
 from stickgen.devices import describe, pick_device
@@ -55,9 +55,9 @@ def benchmark(shape: Shape, text_width: int, runtime: Runtime, batch_size: int, 
 
     network.to(device).eval(), baseline.to(device).eval()
     with torch.compiler.set_stance("force_eager"):  # As `stickgen generate` runs it.
-        sampling = median_seconds(finished_clip, device, 9)
+        sampling = best_seconds(finished_clip, device, 9)
     baseline_text = torch.tensor(text, device=device).float()[None]
-    baseline_sampling = median_seconds(lambda: baseline.sample(baseline_text), device, 3)
+    baseline_sampling = best_seconds(lambda: baseline.sample(baseline_text), device, 3)
     precision, rate = lightning_precision(runtime, device), ours.frames / ours.seconds
     flops, matmul = (
         rate * train_flops_per_frame(shape, ours.frames / steps / batch_size),
@@ -113,7 +113,7 @@ def _ten_second_clips(folder: Path, text_width: int) -> Sequence[Example]:
 def _matmul_rate(device: torch.device, precision: str) -> float:
     side = 8192 if device.type == "cuda" else 2048
     matrix = torch.randn(side, side, device=device, dtype=_DTYPES[precision])
-    return 2 * side**3 / median_seconds(lambda: matrix @ matrix, device, 5)
+    return 2 * side**3 / best_seconds(lambda: matrix @ matrix, device, 20)
 
 
 def _count(network: Network) -> int:

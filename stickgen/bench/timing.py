@@ -1,6 +1,5 @@
 """Clocks that wait for the device."""
 
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any
@@ -18,15 +17,15 @@ def now(device: torch.device) -> float:
     return time.perf_counter()
 
 
-def median_seconds(work: Callable[[], Any], device: torch.device, repeats: int) -> float:
-    """After one run to warm up."""
+def best_seconds(work: Callable[[], Any], device: torch.device, repeats: int) -> float:
+    """The quickest of several runs after a warm-up: whatever else the machine does can only add time."""
     work()
     seconds = []
     for _ in range(repeats):
         started = now(device)
         work()
         seconds.append(now(device) - started)
-    return statistics.median(seconds)
+    return min(seconds)
 
 
 class LoopTimer(Callback):
