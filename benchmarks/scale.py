@@ -16,8 +16,8 @@ from pathlib import Path
 def add_copy(source: Path, number: int) -> None:
     copy = Path("data/raw") / f"{source.name}-{number}"
     shutil.copytree(source, copy, copy_function=os.link, ignore=shutil.ignore_patterns("captions.csv", "source.yaml"))
-    pace = 1 + number / 100
-    (copy / "source.yaml").write_text(f'fps_for: {{"*.amc": {120 * pace}, "*.bvh": {30 * pace}}}\n')
+    rate = 120 if any(source.rglob("*.amc")) else 30  # CMU's, or Bandai Namco's.
+    (copy / "source.yaml").write_text(f"fps: {rate * (1 + number / 100)}\n")
     rows = csv.DictReader((source / "captions.csv").read_text(encoding="utf-8-sig").splitlines())
     with (copy / "captions.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(
