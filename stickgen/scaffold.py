@@ -13,9 +13,9 @@ from stickgen.files import tree_sha256
 from stickgen.project import Project
 
 _PACKAGE = Path(__file__).resolve().parent
-_VERSIONS = "stickgen-version"
+VERSIONS = "stickgen-version"  # Every stage checks all of it against the package.
 _SOURCE_DEPENDENCY = re.compile(r"(?<=- )stickgen/(\S+)$", re.MULTILINE)
-_VERSION_DEPENDENCY = re.compile(rf"(?<=- ){_VERSIONS}/(\S+)$", re.MULTILINE)
+_VERSION_DEPENDENCY = re.compile(rf"(?<=- ){VERSIONS}/(\S+)$", re.MULTILINE)
 # The wheel carries these under stickgen/template/; pyproject.toml lists them for the build.
 TEMPLATE_FILES = (
     "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "data/raw/README.md",
@@ -33,14 +33,14 @@ def init_project(folder: Path) -> tuple[list[str], list[str]]:
             continue
         text = (template / name).read_text(encoding="utf-8")
         if name == "dvc.yaml":
-            text = _SOURCE_DEPENDENCY.sub(lambda found: f"{_VERSIONS}/{found[1].replace('/', '-')}.txt", text)
+            text = _SOURCE_DEPENDENCY.sub(lambda found: f"{VERSIONS}/{found[1].replace('/', '-')}.txt", text)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
         written.append(name)
     for file, content in _outdated(Project(folder)).items():
         file.parent.mkdir(exist_ok=True)
         file.write_text(content, encoding="utf-8", newline="\n")
-        written.append(f"{_VERSIONS}/{file.name}")
+        written.append(f"{VERSIONS}/{file.name}")
     if not (folder / ".git").exists():
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     return written, kept
@@ -60,7 +60,7 @@ def _outdated(project: Project) -> dict[Path, str]:
     names = set(_VERSION_DEPENDENCY.findall((project.root / "dvc.yaml").read_text(encoding="utf-8-sig")))
     outdated = {}
     for name in sorted(names):
-        file, source = project.root / _VERSIONS / name, _PACKAGE / name.removesuffix(".txt").replace("-", "/")
+        file, source = project.root / VERSIONS / name, _PACKAGE / name.removesuffix(".txt").replace("-", "/")
         content = f"version 1\n{tree_sha256(source)}\n"
         if not file.is_file() or file.read_text(encoding="utf-8") != content:
             outdated[file] = content

@@ -21,9 +21,9 @@ from stickgen.cost.projection import POD_START_HOURS, Forecast
 from stickgen.cost.storage import size_text
 from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import Params
+from stickgen.scaffold import VERSIONS
 
 REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
-VERSIONS = "stickgen-version"  # Every stage checks all of it against the package.
 SPOT = "cost.spot_instances is true, but RunPod has withdrawn spot pods. These are on-demand prices."
 
 
