@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import yaml
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 from omegaconf.errors import ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
 
 from stickgen.errors import StickgenError, nearest
@@ -25,18 +25,38 @@ def one_of(*choices: str, **options: Any) -> Any:
     return dataclasses.field(metadata={"choices": choices}, **options)
 
 
+class _AsWritten(yaml.SafeLoader):
+    """Leaves numbers and truth values as text, for `build` to convert where the schema asks for one.
+
+    YAML's own guesses would turn the volume 12e4567 into infinity, the folder 010 into 8, and `no` into False.
+    """
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return node
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
+    """Every key and value is text or None, until `build` gives it its type."""
     try:
-        loaded = OmegaConf.create(path.read_text(encoding="utf-8-sig"))
+        content = yaml.load(path.read_text(encoding="utf-8-sig"), _AsWritten) or {}
     except FileNotFoundError:
         raise StickgenError(f"{path} does not exist.") from None
     except UnicodeDecodeError:
         raise StickgenError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-    except (yaml.YAMLError, OmegaConfBaseException, AssertionError) as error:
+    except yaml.YAMLError as error:
         raise StickgenError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(loaded, DictConfig):
+    if not isinstance(content, dict):
         raise StickgenError(f"{path} must hold `key: value` lines.")
-    content = cast(dict[str, Any], OmegaConf.to_container(loaded))
     for key, value in _leaves(content, ""):
         if isinstance(value, str) and "${" in value:
             raise StickgenError(
@@ -67,7 +87,8 @@ def _complaint(error: OmegaConfBaseException) -> str:
     if isinstance(error, ConfigKeyError) and dataclasses.is_dataclass(error.object_type):
         known = [field.name for field in dataclasses.fields(error.object_type)]
         return f"is not a setting. Did you mean `{nearest(str(error.key), known)}`?"
-    return f"has a wrong value: {str(error).splitlines()[0]}."
+    cause = str(error).splitlines()[0].replace(" of type 'str'", "").replace(" (type str)", "")
+    return f"has a wrong value: {cause}."
 
 
 def _problems(value: Any, path: str) -> Iterator[str]:

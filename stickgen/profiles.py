@@ -45,9 +45,10 @@ class Params:
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.profile not in self.profiles:
             yield "profile", f"is {self.profile!r}, but must be one of {', '.join(self.profiles)}"
-        for name in self.adapters:
-            if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII):
-                yield f"adapters.{name}", "must be named with letters, digits, - and _ only"
+        for section in ("profiles", "adapters"):
+            for name in getattr(self, section):  # DVC takes 007 for a number and true for a truth value.
+                if not re.fullmatch(r"(?!(true|false)$)[a-z][\w-]*", name, re.ASCII | re.IGNORECASE):
+                    yield f"{section}.{name}", "must be a name that starts with a letter, of letters, digits, - and _"
 
     def select(self, name: str | None = None) -> Profile:
         """The named profile, or the active one."""

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import yaml
 from dvc.dependency import ParamsDependency
 from dvc.exceptions import DvcException
 from dvc.lock import LockError
 from dvc.repo import Repo, lock_repo
 from dvc.stage.cache import _get_cache_hash
+from dvc.utils.serialize import load_yaml
 from dvc_data.hashfile.build import build
 
 from stickgen.cloud.pod.listing import Listing, is_under, under
@@ -104,9 +104,9 @@ class Workspace:
         """What DVC would keep, or restore from its run cache, instead of running the stage."""
         wanted = lock_entry(step, inputs, {})
         lock = self.root / "dvc.lock"
-        current = (yaml.safe_load(lock.read_bytes()) or {}).get("stages", {}).get(step.name) if lock.exists() else None
+        current = load_yaml(str(lock)).get("stages", {}).get(step.name) if lock.exists() else None
         runs = sorted(self.run_cache(wanted).glob("*"), key=os.path.getmtime, reverse=True)
-        entries = [yaml.safe_load(file.read_bytes()) for file in runs]
+        entries = [load_yaml(str(file)) for file in runs]
         if current and self.run_cache(current) == self.run_cache(wanted):
             entries.insert(0, current)
         paths = {spelt: path for path, spelt in step.spelling.items()}

@@ -99,7 +99,7 @@ class Config:
         # A section whose lines are all commented out reads as null.
         file = build(_File, {key: value for key, value in read_yaml(path).items() if value is not None}, path)
         for name, tier in file.tiers.items():
-            tier.gpus = [find_card(str(gpu), f"{path}: a GPU of tiers.{name}", on_runpod=True).id for gpu in tier.gpus]
+            tier.gpus = [find_card(gpu, f"{path}: a GPU of tiers.{name}", on_runpod=True).id for gpu in tier.gpus]
         if file.gpu.type is not None:
             file.gpu.type = find_card(file.gpu.type, f"{path}: gpu.type", on_runpod=True).id
         self._file = file

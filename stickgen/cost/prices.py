@@ -1,6 +1,5 @@
 """Price books: dated files of USD an hour by market and card, and USD a GB-month."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
@@ -92,8 +91,7 @@ def load_book(name: str) -> Book:
         raise StickgenError(
             f"{name!r} is neither a file nor a shipped price book. Did you mean `{nearest(name, shipped_books())}`?"
         )
-    content = json.loads(json.dumps(read_yaml(path)))  # Makes text of keys such as 4090.
-    file = build(_File, content, path)
+    file = build(_File, read_yaml(path), path)
     markets = {market: _rates(prices, f"{path}: markets.{market}") for market, prices in file.markets.items()}
     return Book(path.stem, file.provider, file.date, file.verified, file.note, markets, file.storage)
 

@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import yaml
-
 from stickgen.cost.config import Config, load_config
 from stickgen.cost.corpus import FRAME_BYTES, Corpus, files_under, from_processed, from_raw, size_of
 from stickgen.cost.graph import cache_folder, read_graph
@@ -88,8 +86,10 @@ def projected_usage(forecast: Forecast, config: Config, stages: Iterable[str]) -
 
 def actual_gb(project: Project, stages: Iterable[str]) -> dict[str, float]:
     """A file linked in two places counts once. Cached versions that dvc.lock no longer names are `other`."""
+    from dvc.utils.serialize import load_yaml
+
     cache, lock = cache_folder(project), project.root / "dvc.lock"
-    locked = (yaml.safe_load(lock.read_bytes()) or {}).get("stages", {}) if lock.is_file() else {}
+    locked = load_yaml(str(lock)).get("stages", {}) if lock.is_file() else {}
     places = [("raw", project.raw)]
     for stage in stages:
         name, folder = output_of(project, stage)

@@ -61,7 +61,7 @@ def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
         files = list_files(folder)
         for pattern in source.settings.fps_for:
             if not any(source_settings.matches(file, pattern) for file in files):
-                cure = 'Name a file or folder of this source, in quotes: "07".'
+                cure = "Name a file or folder of this source."
                 raise fault(folder / source_settings.FILE, None, f"fps_for.{pattern} matches no file. {cure}")
     files = without_extras(files)
     takes = set()

@@ -52,7 +52,7 @@ def test_a_stage_line_beats_its_group_which_beats_gpu_type(project):
         ("tiers: {a: {gpus: []}}\nstages: {sft@large: {tier: a}}", "pretrain@small has no tier"),
         ("cost: {max_cost_per_huor: 1}", "`max_cost_per_hour`"),
         ("cost: {max_usd_per_run: -1}", "max_usd_per_run is -1"),
-        ("cost: {max_usd_per_run: .nan}", "max_usd_per_run is nan"),
+        ("cost: {max_usd_per_run: nan}", "max_usd_per_run is nan"),
         ("version: 2", "version is 2"),
     ],
 )
@@ -89,12 +89,12 @@ def test_an_own_book_must_lie_where_dvc_sees_it(project):
 @pytest.mark.parametrize(
     ("prices", "message"),
     [
-        ("A5000: -1", "markets.rack.A5000 is -1"),
+        ("A5000: -1", "markets.rack.A5000 is '-1'"),
         ("A5000: '0,27'", "Write USD an hour as 0.27"),
         ("A5000: 0,27", "'27', which is not a known GPU"),
         ("A5000: [0.4, 0.3]", "range"),
-        ("A5000: .inf", "is inf"),
-        ("A5000: true", "is True"),
+        ("A5000: inf", "is 'inf'"),
+        ("A5000: true", "is 'true'"),
         ("A5000: 1, RTX A5000: 2", "twice"),
         ("A500: 1", "`NVIDIA RTX A5000`"),
     ],

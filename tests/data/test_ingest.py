@@ -108,6 +108,15 @@ def test_only_new_content_or_settings_are_parsed_again(project, monkeypatch):
     assert parsed == ["a.bvh", "b.bvh", "b.bvh"]
 
 
+def test_names_that_look_like_numbers_are_names(project):
+    add(project, "2024/010/a.bvh")
+    save(project.raw / "2024.dvc", "outs:\n- path: 2024\n")
+    save(project.raw / "2024/source.yaml", "fps_for: {010: 60}\nlicence: 4.10\ncredit: No\n")
+    shards, _ = run(project)
+    assert shards.manifest["sources"]["2024"] == {"weight": 1, "licence": "4.10", "credit": "No", "synthetic": False}
+    assert len(shards[0]) == 25
+
+
 def test_source_yaml(project):
     add(project, "mine/a.bvh")
     save(project.raw / "mine/source.yaml", "\ufefffps: 60\r\nup: Y\r\nweight: 5e-1\r\nlicense: CC0\r\ncredit: Zoë\r\n")
@@ -124,7 +133,6 @@ def test_source_yaml(project):
         ("mine/source.yaml", "wieght: 2", "Did you mean `weight`"),
         ("mine/source.yaml", "fps: 0", "fps is 0.0, but must be from 5"),
         ("mine/source.yaml", "joints: {l_wrst: Hand}", "Did you mean `l_wrist`"),
-        ("mine/source.yaml", "fps_for: {075: 60}", "fps_for"),
         ("mine/source.yaml", "fps_for: {day2: 60}", "fps_for.day2 matches no file"),
         ("mine/source.yml", "fps: 60", "it would not be read"),
         ("loose.bvh", TAKE, "loose.bvh outside any source"),

@@ -1,6 +1,7 @@
 """The stand-in's S3 side: the files that its pods see, and only the calls that RunPod supports."""
 
 import hashlib
+import itertools
 import re
 import secrets
 import shutil
@@ -14,11 +15,13 @@ MAX_PUT = 500_000_000
 PAGE = 20
 QUERIES = {"list-type", "prefix", "delimiter", "continuation-token", "encoding-type", "max-keys"}
 MULTIPART = {"uploads", "uploadId", "partNumber"}
+_VOLUME_NUMBERS = itertools.count(10)
 
 
 class Volume:
     def __init__(self, folder, name, size, center):
-        self.id, self.name, self.size, self.center = secrets.token_hex(5), name, size, center
+        self.id = f"{next(_VOLUME_NUMBERS)}e4567890"  # Text, though YAML would take it for a number.
+        self.name, self.size, self.center = name, size, center
         self.folder = folder / self.id
         self.folder.mkdir(parents=True)
         self.hold(size * 10**9)
