@@ -66,9 +66,11 @@ def _run(name: str, project: Project, params: "Params") -> dict[str, Any] | None
     profile, device = params.select(), params.runtime.device
     match name.partition("@"):
         case "ingest", _, _:
+            from stickgen.cost.corpus import raw_size
             from stickgen.data.stage import ingest
 
-            return ingest(project, profile.ingest)
+            # With raw_clips, a later quote can tell that data/raw has changed.
+            return {**ingest(project, profile.ingest), "raw_clips": raw_size(project).clips}
         case "embed", _, _:
             from stickgen.text.stage import embed
 

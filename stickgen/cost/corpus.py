@@ -1,5 +1,6 @@
 """The corpus that a projection is made for: the curated one, a stated one, or an assumed one."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,8 +15,9 @@ from stickgen.project import METRICS_VERSION, Project
 FRAME_BYTES = len(JOINTS) * 3 * 4
 ASSUMED_CLIPS = 50_000
 SYNTHETIC_FRAMES = 4 * FPS
-# Ten seconds of motion in each format. The text formats are taken at 120 fps with about 30 joints.
-RAW_CLIP_BYTES = {".bvh": 900e3, ".amc": 900e3, ".npy": 100e3}
+# Ten seconds of motion in each format. BVH, AMC and AMASS are taken at 120 fps.
+RAW_CLIP_BYTES = {".bvh": 900e3, ".amc": 900e3, ".npy": 100e3, ".npz": 1600e3, ".skeleton": 800e3}
+SAME_RAW_WITHIN = 0.1  # After a change this small, the curated corpus is still a better guide than file sizes.
 
 
 @dataclass(frozen=True)
@@ -84,18 +86,29 @@ def stated(profile: Profile, clips: int, kind: str = "stated") -> Corpus:
     return _even(f"{clips:,} ten-second clips ({kind})", profile, clips, MAX_FRAMES, clips * RAW_CLIP_BYTES[".bvh"], 1)
 
 
-def from_raw(project: Project, profile: Profile) -> Corpus:
-    """A guess at what ingest will find, from the sizes of the files. It has no clips if there is no motion."""
+@dataclass(frozen=True)
+class RawSize:
+    bytes: int
+    clips: int  # Of ten seconds, going by the sizes of the motion files.
+
+
+def raw_size(project: Project) -> RawSize:
     sizes = [(name[name.rfind(".") :].lower(), status.st_size) for name, status in files_under(project.raw)]
-    frames = sum(MAX_FRAMES * size / RAW_CLIP_BYTES[suffix] for suffix, size in sizes if suffix in RAW_CLIP_BYTES)
-    own = -int(-frames // MAX_FRAMES)
+    clips = sum(size / RAW_CLIP_BYTES.get(suffix, math.inf) for suffix, size in sizes)
+    return RawSize(sum(size for _, size in sizes), math.ceil(clips))
+
+
+def from_raw(project: Project, profile: Profile, raw: RawSize | None = None) -> Corpus:
+    """A guess at what ingest will find, from the sizes of the files. It has no clips if there is no motion."""
+    raw = raw or raw_size(project)
+    own = raw.clips
     mode = profile.ingest.synthetic
     synthetic = profile.ingest.synthetic_takes if mode == "always" or (mode == "if_empty" and not own) else 0
     parts = [f"{own:,} ten-second clips, by the size of data/raw"] * bool(own)
     parts += [f"{synthetic:,} synthetic clips"] * bool(synthetic)
     mean_frames = (own * MAX_FRAMES + synthetic * SYNTHETIC_FRAMES) / max(1, own + synthetic)
     label = f"{' and '.join(parts)} (assumed, until curate has run)"
-    return _even(label, profile, own + synthetic, mean_frames, sum(s for _, s in sizes), 1 + profile.curate.mirror)
+    return _even(label, profile, own + synthetic, mean_frames, raw.bytes, 1 + profile.curate.mirror)
 
 
 def from_processed(project: Project, profile: Profile) -> Corpus:
@@ -107,8 +120,9 @@ def from_processed(project: Project, profile: Profile) -> Corpus:
 def find_corpus(project: Project, profile: Profile, clips: int | None = None) -> Corpus:
     if clips is not None:
         return stated(profile, clips)
-    if not (curated := read_metrics(project, "curate")):
-        corpus = from_raw(project, profile)
+    raw, curated = raw_size(project), read_metrics(project, "curate")
+    if not curated or _outdated(curated, read_metrics(project, "ingest"), raw, profile):
+        corpus = from_raw(project, profile, raw)
         return corpus if corpus.clips else stated(profile, ASSUMED_CLIPS, "assumed, since data/raw has no motion")
     pretrain, sft = (
         ClipSet(found["train"], found["mean_frames"]) for found in map(curated["sets"].get, ("pretrain", "sft"))
@@ -117,8 +131,17 @@ def find_corpus(project: Project, profile: Profile, clips: int | None = None) ->
         f"{pretrain.clips:,} training clips of {pretrain.mean_frames / FPS:.1f} s on average (as last curated)",
         curated["clips"],
         read_metrics(project, "embed").get("texts", curated["clips"] * (1 + profile.embed.rewordings)),
-        size_of(project.raw),
+        raw.bytes,
         pretrain,
         sft,
         curated["sources"],
     )
+
+
+def _outdated(curated: dict[str, Any], ingested: dict[str, Any], raw: RawSize, profile: Profile) -> bool:
+    """Whether the next run will train on another corpus than was last curated."""
+    if ingested.get("clips", curated["clips"]) != curated["clips"]:
+        return True
+    if not raw.clips:  # The motion may be elsewhere, and not pulled.
+        return profile.ingest.synthetic == "never" and ingested.get("raw_clips") == 0
+    return not math.isclose(raw.clips, ingested.get("raw_clips", raw.clips), rel_tol=SAME_RAW_WITHIN)

@@ -8,7 +8,7 @@ from stickgen.cost.catalogue import CARDS, CPU
 from stickgen.cost.corpus import Corpus, find_corpus, read_metrics
 from stickgen.cost.rates import Rate, bench_rates, closest, is_frozen, local_rates, stage_rates
 from stickgen.model.settings import Shape
-from stickgen.profiles import Params, load_params
+from stickgen.profiles import Params
 from stickgen.project import PHASES, VARIANTS, Project
 from stickgen.sizing import Work, training_work
 from stickgen.train.settings import Schedule
@@ -171,9 +171,3 @@ class Forecast:
 
 def _size(stage: str, work: Work) -> float:
     return work.flops / work.frames * (1.5 if is_frozen(stage) else 1)
-
-
-def projected_hours(project: Project, stage: str, gpu: str | None, count: int = 1) -> Span | None:
-    """For the active profile, without POD_START_HOURS. `gpu` is a RunPod id, or None for a CPU pod."""
-    estimate = Forecast(project, load_params(project)).estimate(stage, gpu or CPU, count)
-    return estimate.hours if estimate else None

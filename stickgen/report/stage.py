@@ -11,15 +11,12 @@ from stickgen.files import replacing, write_json
 from stickgen.profiles import Params
 from stickgen.project import Project
 from stickgen.report.page import render
-from stickgen.report.paid import read_paid, save_paid
+from stickgen.report.paid import read_paid
 
 VERSION = 1
 
 
-def report(project: Project, params: Params, paid: bool = False) -> None:
-    """`paid` first brings the report's copy of the ledger up to date."""
-    if paid:
-        save_paid(project)
+def report(project: Project, params: Params) -> None:
     pricer = open_pricer(Forecast(project, params, live=False))
     stages = list(pricer.graph)
     volume_gb = pricer.config.volume_gb or recommended_volume(pricer.forecast, pricer.config, stages)

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from stickgen.data.shards import Shards, write_shards
 from stickgen.devices import describe, pick_device
+from stickgen.files import sha256
 from stickgen.project import Project
+from stickgen.text import encoders
 from stickgen.text.cache import EmbeddingCache
-from stickgen.text.encoders import open_encoder
 from stickgen.text.mirror import mirror_caption
 from stickgen.text.settings import EmbedSettings
 from stickgen.text.wording import rewordings
@@ -23,9 +25,9 @@ def embed(project: Project, settings: EmbedSettings, device_name: str = "auto") 
         (caption, text) for caption in sorted(captions) for text in (caption, *rewordings(caption, settings.rewordings))
     ]
     device = pick_device(device_name)
-    encoder = open_encoder(settings.encoder, settings.weights, device)
+    encoder = encoders.open_encoder(settings.encoder, settings.weights, device)
     identity = {"kind": settings.encoder, "weights": settings.weights, "fingerprint": encoder.fingerprint()}
-    key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+    key = hashlib.sha256(json.dumps([identity, sha256(Path(encoders.__file__))]).encode()).hexdigest()[:16]
     cache = EmbeddingCache(project.state / "cache" / "text" / f"{key}.sqlite", encoder)
     arrays = tqdm(cache.embeddings([text for _, text in pairs]), "embed", len(pairs), unit=" texts", mininterval=2)
     with write_shards(project.embedded) as store:

@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 
 from stickgen.cost.ledger import Ledger
-from stickgen.cost.projection import projected_hours
 from stickgen.files import write_json
-from tests.cost.projects import A100_80, A4000, A5000, as_json, forecast, write_corpus, write_training
+from tests.cost.projects import A100_80, A4000, A5000, as_json, forecast, write_corpus, write_metrics, write_training
 from tests.scratch import set_params
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -30,7 +29,7 @@ def test_a_small_network_gains_nothing_from_a_big_card(project):
     plan = forecast(project)
     steps = plan.work("pretrain@small").steps
     assert seconds(plan, "pretrain@small", H100) == pytest.approx((steps * 0.010 + 30, steps * 0.030 + 120))
-    assert projected_hours(project, "pretrain@small", A4000) == plan.estimate("pretrain@small", H100).hours
+    assert plan.estimate("pretrain@small", A4000).hours == plan.estimate("pretrain@small", H100).hours
 
 
 def test_the_corpus_is_stated_or_curated_or_assumed(project):
@@ -43,6 +42,24 @@ def test_the_corpus_is_stated_or_curated_or_assumed(project):
     write_corpus(project, train=1234)
     assert forecast(project, "full").corpus.pretrain.clips == 1234
     assert forecast(project, "full", 777).corpus.pretrain.clips == 777
+
+
+def test_the_curated_corpus_gives_way_when_the_next_run_will_have_another(project):
+    def basis(profile, raw_clips):
+        (project.raw / "mine").mkdir(parents=True, exist_ok=True)
+        with (project.raw / "mine/takes.npz").open("wb") as file:
+            file.truncate(raw_clips * 1_600_000)
+        return forecast(project, profile).corpus.label
+
+    write_corpus(project)
+    write_metrics(project, "ingest", clips=640, raw_clips=0)
+    assert "as last curated" in basis("quick", 0)
+    assert basis("full", 0).startswith("50,000 ten-second clips (assumed")
+    assert basis("quick", 30).startswith("30 ten-second clips, by the size of data/raw")
+    write_metrics(project, "ingest", clips=640, raw_clips=30)
+    assert ["as last curated" in basis("full", clips) for clips in (0, 20, 30, 32, 60)] == [1, 0, 1, 1, 0]
+    write_metrics(project, "ingest", clips=1280, raw_clips=60)
+    assert basis("full", 60).startswith("60 ten-second clips")
 
 
 def test_an_adapter_is_priced_on_its_own_sources_under_its_variant(project):

@@ -9,6 +9,7 @@ from stickgen.cost.graph import read_graph
 from stickgen.cost.ledger import Ledger
 from stickgen.profiles import load_params
 from stickgen.report.charts import axis, loss_curve
+from stickgen.report.paid import save_paid
 from stickgen.report.stage import report
 from tests.cost.projects import A5000, bare_project, write_metrics
 from tests.report.finished import HOSTILE, write_finished_run
@@ -40,8 +41,8 @@ def project(tmp_path):
     return project
 
 
-def written(project, **options):
-    report(project, load_params(project), **options)
+def written(project):
+    report(project, load_params(project))
     return Page(project), json.loads((project.reports / "cost.json").read_text())
 
 
@@ -74,7 +75,7 @@ def test_what_was_paid_is_shown_once_refreshed_and_then_stays(project):
     facts = {"gpu": A5000, "usd_per_hour": "1.23", "created": 0, "ended": 3600, "outcome": "failed"}
     Ledger(project).record("pod", stages=["sft@medium"], **facts)
     assert written(project)[1]["paid"]["total_usd"] == 0
-    written(project, paid=True)
+    save_paid(project)
     page, metric = written(project)
     assert metric["paid"]["medium"]["usd"] == 1.23 and "Paid 1.23" in page.text
 
