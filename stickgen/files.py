@@ -22,6 +22,10 @@ def replacing(path: Path) -> Iterator[Path]:
         if scratch.is_dir() and path.is_dir():
             shutil.rmtree(path)
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # As on a full disk.
+            error.filename = str(path)
+        raise
     finally:
         if scratch.is_dir():
             shutil.rmtree(scratch)

@@ -82,7 +82,7 @@ def test_a_full_disk_leaves_no_half_written_model(project, tmp_path):
     done = run(project.root, "dvc", "repro", "--single-item", "pretrain@small", check=False, PATH=path)
     assert done.returncode != 0
     assert "No checkpoint could be saved" in done.stderr
-    assert "error: " in done.stderr and "Traceback" not in done.stderr
+    assert re.search(r"error: .*models/small/pretrain", done.stderr) and "Traceback" not in done.stderr
     assert sorted(folder.name for folder in (project.models / "small").iterdir()) == ["lora", "sft"]
     assert not list(project.resume("pretrain@small").glob("*/*"))
     assert (project.root / "dvc.lock").read_text() == lock
