@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 import psutil
 import torch
+from lightning.pytorch.plugins import MixedPrecision, Precision
 
 from stickgen.errors import StickgenError
 from stickgen.model.network import Network
 from stickgen.train.settings import Runtime
 
-_STEPS_THAT_REPAY_COMPILING = 5000  # A projection: a minute or two of compiling, for a third off each step.
+_STEPS_THAT_REPAY_COMPILING = 15_000  # A projection: 100 s of compiling, for a third off each step of 20 ms.
 _LIGHTNING_PRECISIONS = {"bf16": "bf16-mixed", "fp16": "16-mixed", "fp32": "32-true"}
 
 
@@ -21,6 +22,17 @@ def lightning_precision(runtime: Runtime, device: torch.device) -> str:
     if device.type != "cuda":
         return _LIGHTNING_PRECISIONS["fp32"]
     return _LIGHTNING_PRECISIONS["bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"]
+
+
+def precision_plugin(runtime: Runtime, device: torch.device) -> Precision:
+    """Given only the name, Lightning would turn fp16 into bf16 on a CPU."""
+    name = lightning_precision(runtime, device)
+    return Precision() if name == "32-true" else MixedPrecision(name, device.type)  # type: ignore[arg-type]
+
+
+def loader_workers(device: torch.device, processes: int) -> int:
+    """Processes that make batches ahead of a GPU. A CPU's cores are better spent on the step itself."""
+    return min(8, (psutil.cpu_count() or 1) // processes) if device.type == "cuda" else 0
 
 
 def compile_blocks(network: Network, runtime: Runtime, device: torch.device, steps: int) -> None:

@@ -37,7 +37,7 @@ def fit(job: Job, launch: Launch, store: ResumeStore, callbacks: Sequence[Callba
         devices=devices,
         num_nodes=nodes,
         strategy=DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False) if devices * nodes > 1 else "auto",
-        precision=hardware.lightning_precision(launch.runtime, device),  # type: ignore[arg-type]
+        plugins=hardware.precision_plugin(launch.runtime, device),
         max_epochs=1,
         callbacks=[watch, *callbacks],
         use_distributed_sampler=False,

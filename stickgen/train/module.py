@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import psutil
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities import move_data_to_device
@@ -84,12 +83,11 @@ class FlowModule(LightningModule):
         schedule, trainer = self.job.schedule, self.trainer
         steps = range(self.step, self.total_steps)
         split = {"passes": self.passes, "rank": trainer.global_rank, "world": trainer.world_size}
-        on_cuda = self.device.type == "cuda"
         return DataLoader(
             Batches(self.job.train, schedule.batch_size, schedule.seed, steps, augment=self.job.augment, **split),
             batch_size=None,
-            num_workers=min(8, (psutil.cpu_count() or 1) // trainer.num_devices) if on_cuda else 0,
-            pin_memory=on_cuda,
+            num_workers=hardware.loader_workers(self.device, trainer.num_devices),
+            pin_memory=self.device.type == "cuda",
             worker_init_fn=hardware.leave_process_group,
         )
 

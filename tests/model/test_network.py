@@ -1,8 +1,9 @@
 import pytest
 import torch
+from torch._subclasses import FakeTensorMode
 
 from stickgen.curate.clipset import ClipSet
-from stickgen.model.loss import draw_noise, flow_loss
+from stickgen.model.loss import Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
 from stickgen.model.texts import stack_texts
 from stickgen.profiles import load_params
@@ -43,6 +44,17 @@ def test_the_loss_compiles_as_one_graph_and_reaches_every_weight(batch):
     loss.backward()
     assert loss.item() == pytest.approx(flow_loss(network, batch, *noise).item(), rel=1e-5)
     assert [name for name, weight in network.named_parameters() if not weight.grad.any()] == []
+
+
+@pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs a CUDA build of torch, though no GPU")
+def test_on_a_simulated_gpu_the_loss_never_touches_the_host(batch):
+    """Fake tensors hold no values, so reading one back raises, as does mixing devices."""
+    tensors = (*batch[:6], *draw_noise(batch))
+    with FakeTensorMode():
+        with torch.device("cuda"):
+            network = Network(small.SHAPE, small.TEXT_WIDTH)
+            tensors = [torch.empty(tensor.shape, dtype=tensor.dtype) for tensor in tensors]
+        assert flow_loss(network, Batch(*tensors[:6], *batch[6:]), *tensors[6:]).is_cuda
 
 
 def test_a_prompt_reads_the_same_beside_a_longer_one():

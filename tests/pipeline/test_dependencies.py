@@ -7,6 +7,7 @@ import grimp
 import pytest
 import yaml
 
+from stickgen.train.stage import _CODE
 from tests.scratch import CHECKOUT
 
 STAGES = yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"]
@@ -35,6 +36,12 @@ def test_a_stage_depends_on_all_the_code_that_computes_it(imports, stage):
     unlisted = [name for name in used if not f"{name}.".startswith(tuple(listed)) and not imports.find_children(name)]
     assert unlisted == []
     assert not any(dep.startswith("stickgen.cli") for dep in listed)
+
+
+@pytest.mark.parametrize("stage", ["pretrain", "sft", "lora", "adapter"])
+def test_the_code_that_makes_a_stage_stale_also_voids_its_checkpoints(stage):
+    listed = {dep for dep in STAGES[stage]["do"]["deps"] if dep.startswith("stickgen/")}
+    assert listed == {f"stickgen/{name}" for name in _CODE}
 
 
 def test_the_command_line_starts_without_torch():

@@ -14,9 +14,14 @@ NAME = "pretrain@resumed"
 
 
 @pytest.fixture
-def interrupted(small_project, tmp_path, monkeypatch):
+def precision():
+    return "fp32"
+
+
+@pytest.fixture
+def interrupted(small_project, tmp_path, monkeypatch, precision):
     """Checkpoints of steps 29 and 30 of 40, where Ctrl-C arrived, and an unbroken run's hash."""
-    training(small_project, tmp_path / "unbroken", NAME).pretrain(SHAPE, schedule(40))
+    training(small_project, tmp_path / "unbroken", NAME, precision=precision).pretrain(SHAPE, schedule(40))
     finish_step = FlowModule.finish_step
 
     def finish_then_interrupt(module):
@@ -26,7 +31,8 @@ def interrupted(small_project, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(StickgenError, match="interrupted at step 30"):
         patch.setattr(FlowModule, "finish_step", finish_then_interrupt)
-        training(small_project, tmp_path / "model", NAME, checkpoint_seconds=0).pretrain(SHAPE, schedule(40))
+        run = training(small_project, tmp_path / "model", NAME, checkpoint_seconds=0, precision=precision)
+        run.pretrain(SHAPE, schedule(40))
     assert not (tmp_path / "model").exists()
     return sorted(small_project.resume(NAME).glob("*/*")), tree_sha256(tmp_path / "unbroken")
 
@@ -45,6 +51,14 @@ def test_the_newest_whole_checkpoint_resumes_to_the_same_bits(
     assert (figures["earlier_seconds"] > 0) == bool(step)
     assert tree_sha256(tmp_path / "model") == unbroken
     assert not list(small_project.resume(NAME).iterdir())
+
+
+@pytest.mark.parametrize("precision", ["fp16"])
+def test_half_precision_resumes_with_its_loss_scale(small_project, tmp_path, interrupted):
+    files, unbroken = interrupted
+    assert ResumeStore(small_project.resume(NAME), files[-1].parent.name).load().progress["scaler"]["scale"] > 1
+    training(small_project, tmp_path / "model", NAME, precision="fp16").pretrain(SHAPE, schedule(40))
+    assert tree_sha256(tmp_path / "model") == unbroken
 
 
 @pytest.mark.parametrize("change", ["no resume", "parameters", "data", "code"])

@@ -35,12 +35,24 @@ def test_one_seed_gives_one_model(small_project, tmp_path):
 
 @pytest.mark.parametrize(
     ("runtime", "tolerance"),
-    [({"micro_batch": 1}, 1e-4), ({"activation_checkpointing": True}, 1e-6), ({"precision": "bf16"}, 3e-2)],
+    [
+        ({"micro_batch": 1}, 1e-4),
+        ({"activation_checkpointing": True}, 1e-6),
+        ({"precision": "bf16"}, 3e-2),
+        ({"precision": "fp16"}, 1e-2),
+    ],
 )
 def test_the_runtime_does_not_change_what_is_learned(small_project, tmp_path, runtime, tolerance):
     plain, other = pretrained(small_project, tmp_path / "a"), pretrained(small_project, tmp_path / "b", **runtime)
     start = pretrained(small_project, tmp_path / "c", schedule(lr=1e-9))
     assert (other - plain).abs().mean() <= tolerance * (plain - start).abs().mean()
+
+
+@pytest.mark.filterwarnings("ignore:This DataLoader will create")
+def test_batches_made_ahead_by_workers_give_the_same_model(small_project, tmp_path, monkeypatch):
+    plain = pretrained(small_project, tmp_path / "a")
+    monkeypatch.setattr("stickgen.train.hardware.loader_workers", lambda *_: 2)
+    assert torch.equal(pretrained(small_project, tmp_path / "b"), plain)
 
 
 def test_a_batch_is_split_until_it_fits():
