@@ -76,7 +76,7 @@ def kick(body: Body) -> Wording:
     body.pose([RIGHT], knee_up, Arm(38, 22, -25, 100))
     return Wording(
         "a person kicks",
-        ("someone does a front kick", "a karate kick", "a person kicks high" if body.size > 1 else "kicking forward"),
+        ("someone does a front kick with the {side} leg", "a karate kick with the {side} foot", "a {side} kick"),
         ("a person kicks{pace} with their {side} leg", "someone kicks forward{pace} with the {side} foot"),
     )
 
