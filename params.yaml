@@ -61,11 +61,11 @@ profiles:
       medium: *laptop_pretrain
       large: *laptop_pretrain
     sft:
-      small: &laptop_sft {<<: *quick_sft, min_steps: 250, lr: 1.0e-4}
+      small: &laptop_sft {<<: *quick_sft, min_steps: 1200, lr: 8.0e-4, patience: 15}
       medium: *laptop_sft
       large: *laptop_sft
     lora:
-      small: &laptop_lora {<<: *quick_lora, min_steps: 250, lr: 4.0e-4}
+      small: &laptop_lora {<<: *quick_lora, min_steps: 1000, lr: 1.0e-3, patience: 15, rank: 16, alpha: 32}
       medium: *laptop_lora
       large: *laptop_lora
     evaluator: {width: 128, steps: 1000, batch_size: 64, seed: 0}

@@ -16,6 +16,7 @@ from stickgen.motion.skeleton import Array
 STEPS, GUIDANCE = 12, 2.0
 # The action is chosen early. Guiding the later steps too only makes takes alike and rough, and doubles their cost.
 _GUIDED_SHARE = 0.3
+_NOISE_SCALE = 1.15  # The network leans to the typical take. From wider noise, takes vary as much as real ones.
 
 
 @torch.inference_mode()
@@ -35,7 +36,7 @@ def sample(
     device = network.feature_mean.device
     frames = max(window.start + window.frames for window in windows)
     noise = [np.random.default_rng(seed).standard_normal((frames, FEATURES), dtype=np.float32) for seed in seeds]
-    motion = torch.from_numpy(np.stack(noise)).to(device)
+    motion = _NOISE_SCALE * torch.from_numpy(np.stack(noise)).to(device)
     prompts = [_read_prompts(network, column) for column in zip(*texts, strict=True)]
     held = torch.full((frames, FEATURES), torch.nan, device=device)
     if known is not None:

@@ -33,8 +33,6 @@ class Augmentation(NamedTuple):
 
 
 BROAD = Augmentation(stretch=1.12, held=0.35, cropped=0.3, reworded=0.75, text_noise=1.2, unprompted=0.1)
-# Tuning on the SFT set stays nearer to the clips and captions as they are.
-GENTLE = BROAD._replace(held=0.15, cropped=0.1, reworded=0.5, text_noise=0.8)
 NONE = Augmentation(stretch=1, held=0, cropped=0, reworded=0, text_noise=0, unprompted=0)
 
 

@@ -14,7 +14,7 @@ from stickgen.curate.clipset import Example
 from stickgen.model.loss import Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
 from stickgen.train import hardware
-from stickgen.train.batches import BROAD, LADDER, NONE, Augmentation, Batches
+from stickgen.train.batches import LADDER, NONE, Batches
 from stickgen.train.settings import Runtime, Schedule
 
 _WARM_UP_SHARE, _DECAY_SHARE = 0.04, 0.6
@@ -29,7 +29,6 @@ class Job:
     schedule: Schedule
     train: Sequence[Example]
     val: Sequence[Example]
-    augment: Augmentation = BROAD
 
     @property
     def steps(self) -> int:
@@ -84,7 +83,7 @@ class FlowModule(LightningModule):
         steps = range(self.step, self.total_steps)
         split = {"passes": self.passes, "rank": trainer.global_rank, "world": trainer.world_size}
         return DataLoader(
-            Batches(self.job.train, schedule.batch_size, schedule.seed, steps, augment=self.job.augment, **split),
+            Batches(self.job.train, schedule.batch_size, schedule.seed, steps, **split),
             batch_size=None,
             num_workers=hardware.loader_workers(self.device, trainer.num_devices),
             pin_memory=self.device.type == "cuda",

@@ -19,7 +19,6 @@ from stickgen.model.folder import Record, load_network, save_adapter, save_model
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
 from stickgen.project import Project
-from stickgen.train.batches import BROAD, GENTLE
 from stickgen.train.hardware import peak_memory_mb
 from stickgen.train.loop import fit
 from stickgen.train.module import Job, held_out_loss
@@ -85,7 +84,7 @@ class Training:
             warnings.warn(
                 f"{self.name} has no validation clips, so it is validated on its training clips.", stacklevel=1
             )
-        job = Job(self.name, network.train(), schedule, train, val or train, GENTLE if base and not chosen else BROAD)
+        job = Job(self.name, network.train(), schedule, train, val or train)
         start, origin = load_network(base) if base else (None, {"sources": {}, "training": []})
         inputs = [one.folder for one in sets] + ([base] if base else [])
         store = ResumeStore(self.project.resume(self.name), _resume_key(job, inputs))
