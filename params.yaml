@@ -53,11 +53,11 @@ profiles:
   # Real results without a GPU.
   laptop:
     ingest: *ingest
-    embed: {<<: *minilm, rewordings: 24}
+    embed: {<<: *minilm, rewordings: 64}
     curate: &selective {<<: *curate, sft_share: 0.5}
     model: *stand_ins
     pretrain:
-      small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 3600}
+      small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 3200}
       medium: *laptop_pretrain
       large: *laptop_pretrain
     sft:

@@ -3,12 +3,12 @@
 VERBS = [
     group.split("|")
     for group in (
-        "walk|stroll|stride|pace|amble|take a walk|take steps|wander",
-        "run|jog|sprint|dash|race|rush|go for a run",
-        "turn|veer|curve|bear|swing round|make a turn|change direction|head off",
+        "walk|stroll|stride|pace|amble|take a walk|take steps|wander|saunter|go on foot|go for a walk",
+        "run|jog|sprint|dash|race|rush|go for a run|bolt|charge|dart|break into a run|speed",
+        "turn|veer|curve|bear|swing round|make a turn|change direction|head off|take a turn|steer|arc|round a corner",
         "jump|leap|spring|bound",
         "hop|bounce",
-        "raise|lift|put up|hold up|bring up|elevate|lift up|raise up|stick up|reach up with",
+        "raise|lift|put up|hold up|bring up|elevate|lift up|raise up|stick up|reach up with|hoist",
         "lower|bring down|put down",
         "wave|wave with|give a wave with|greet with|wave hello with|wave goodbye with|say hi with",
         "clap|applaud",
@@ -59,7 +59,7 @@ WORDS = [
         "hands|arms",
         "foot|leg",
         "feet|legs",
-        "both|the two|both of their|both his|both her|two",
+        "both|the two|both of their|both his|both her|two|his|her|their|the left and right|the right and left",
         "forward|forwards|ahead|straight ahead|straight|in a straight line|onward|along",
         "backward|backwards|in reverse",
         "sideways|to the side",
@@ -81,14 +81,46 @@ WORDS = [
     )
 ]
 
+# What an action does to a limb, {}, said without the action's own verb or with more than it.
+WITH_LIMB = {
+    action: phrases.split("|")
+    for action, phrases in {
+        "raise": "put {} up|bring {} up|hold {} high|lift {} into the air|move {} upwards|raise {} overhead|get {} up",
+        "lower": "put {} down|bring {} down|let {} drop|move {} downwards",
+        "wave": "move {} from side to side|swing {} back and forth in greeting|signal with {}|say goodbye with {}"
+        "|flap {} about|wave {} at someone|wiggle {} to say hello|shake {} in farewell",
+        "kick": "strike out with {}|thrust {} out|lash out with {}",
+        "punch": "hit out with {}|drive {} forward|land a blow with {}",
+        "stretch": "hold {} out|reach out with {}|straighten {}",
+        "swing": "move {} to and fro|sweep {} through the air",
+        "bend": "flex {}|fold {} in",
+        "point": "aim {} at something|indicate with {}",
+        "hop": "jump on {}|bounce on {}",
+        "balance": "stand on {}|hold steady on {}",
+    }.items()
+}
+
 NOUNS = ("person", "figure", "character", "human", "individual", "stick figure")
-SUBJECTS = (
-    *(f"a {noun}" for noun in NOUNS),
-    "someone", "somebody", "a man", "a woman", "the person", "the man", "the figure", "he", "she", "a guy",
+_PEOPLE = (
+    "man", "woman", "guy", "girl", "boy", "lady", "avatar", "actor", "model", "student", "teacher", "worker",
+    "tourist", "neighbour", "visitor", "player", "subject", "customer", "stranger", "performer", "commuter", "doctor",
+    "hero", "passer-by",
 )  # fmt: skip
+SUBJECTS = (
+    *(f"{article} {noun}" for article in ("a", "the") for noun in (*NOUNS, *_PEOPLE)),
+    *("someone", "somebody", "he", "she", "a person", "a man", "a woman") * 4,
+)
 OWNERS = ("the", "his", "her", "their", "its", "your", "one", "just the", "only their", "")
-OPENINGS = ("an animation of", "in this clip", "show me", "here", "we see how")
-CLOSINGS = ("for a moment", "for a while", "now", "in a room", "in the scene", "as we watch")
+OPENINGS = ("an animation of", "in this clip", "show me", "here", "we see how", "please animate:", "motion:", "next,")
+# These name no movement, so that a model learns to pass over a prompt's scenery.
+SCENES = (
+    "for a moment", "for a while", "now", "in a room", "in the scene", "as we watch", "in the park", "on the street",
+    "at the station", "in a corridor", "on a stage", "at school", "in the office", "on the beach", "in a field",
+    "at the airport", "in the garden", "at a party", "near a car", "beside the road", "by the door",
+    "in front of a crowd", "in the rain", "at night", "on a sunny morning", "after work", "with a smile",
+    "without a word", "as a friend looks on", "because it is time", "when asked to", "to get it done", "as usual",
+    "while the others wait", "for the camera", "in a video game", "before the train comes", "on hearing a noise",
+)  # fmt: skip
 
 PAST = {
     "go": "went", "take": "took", "run": "ran", "stride": "strode", "bear": "bore", "swing": "swung", "make": "made",
@@ -96,5 +128,6 @@ PAST = {
     "say": "said", "throw": "threw", "strike": "struck", "do": "did", "bend": "bent", "kneel": "knelt", "get": "got",
     "sit": "sat", "stand": "stood", "rise": "rose", "come": "came", "spin": "spun", "creep": "crept", "fall": "fell",
     "fling": "flung", "catch": "caught", "carry": "carried", "shake": "shook", "hang": "hung", "keep": "kept",
-    "drink": "drank",
+    "drink": "drank", "break": "broke", "speed": "sped", "let": "let", "hit": "hit", "thrust": "thrust",
+    "drive": "drove", "sweep": "swept",
 }  # fmt: skip
