@@ -55,6 +55,8 @@ def rewordings(caption: str, count: int) -> list[str]:
 
 
 def _reworded(text: str, rng: random.Random) -> str:
+    if " - " in text and rng.random() < 0.3:  # People ask for "a dance", not "dance - arabesque, pirouette".
+        text = text.partition(" - ")[0]
     subject = _SUBJECT.match(text)
     if subject or not _OTHER_SUBJECT.match(text):
         form = rng.choices(_FORMS, weights=(1, 5, 3, 1))[0]

@@ -51,6 +51,10 @@ def test_a_noun_that_could_be_a_verb_stays(caption, noun):
     assert all(re.search(rf"{noun}\b", text) for text in rewordings(caption, 30))
 
 
+def test_a_captions_details_are_sometimes_left_out():
+    assert {"pirouette" in text for text in rewordings("dance - small steps, pirouette", 20)} == {True, False}
+
+
 def test_scenery_and_subjects_name_no_movement_or_side():
     for text in (*thesaurus.SCENES, *thesaurus.OPENINGS, *thesaurus.SUBJECTS):
         assert action_of(text) == "other" and mirror_caption(text) == text
