@@ -81,9 +81,11 @@ class FlowModule(LightningModule):
     def train_dataloader(self) -> DataLoader[Batch]:
         schedule, trainer = self.job.schedule, self.trainer
         steps = range(self.step, self.total_steps)
-        split = {"passes": self.passes, "rank": trainer.global_rank, "world": trainer.world_size}
+        rank, world = trainer.global_rank, trainer.world_size
         return DataLoader(
-            Batches(self.job.train, schedule.batch_size, schedule.seed, steps, **split),
+            Batches(
+                self.job.train, schedule.batch_size, schedule.seed, steps, passes=self.passes, rank=rank, world=world
+            ),
             batch_size=None,
             num_workers=hardware.loader_workers(self.device, trainer.num_devices),
             pin_memory=self.device.type == "cuda",
