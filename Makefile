@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# A pytest marker expression. `make test TESTS=` runs the slow tests too.
+TESTS = not slow
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: install repro test lint
@@ -21,7 +23,7 @@ repro: install | .git
 	@printf '  .venv/bin/stickgen generate "a person waves" --model models/small/sft --seconds 4 --out wave.gif\n'
 
 test: install
-	.venv/bin/pytest --numprocesses 2 --dist loadgroup
+	.venv/bin/pytest --numprocesses 2 --dist loadgroup -m "$(TESTS)"
 
 lint: install
 	.venv/bin/ruff check .
