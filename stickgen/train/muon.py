@@ -1,0 +1,100 @@
+"""Muon (Jordan et al. 2024) for the hidden weight matrices, and AdamW for every other weight.
+
+Muon orthogonalises each matrix's momentum. Its update is scaled to the size of AdamW's, as in Liu et al. 2025,
+so one learning rate and one weight decay serve both. torch's own Muon needs torch 2.9, and always works in
+bf16, which most CPUs only emulate.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s quintic, which takes singular values to about 1.
+_ITERATIONS = 5
+_UPDATE_RMS = 0.2  # That of AdamW's updates, by Liu et al.
+_EPSILON = 1e-8
+
+
+def parameter_groups(network: nn.Module) -> list[dict[str, Any]]:
+    """Split the trainable weights: Muon takes the linear layers' matrices, except the output layer's and LoRA's."""
+    matrices = {
+        id(layer.weight)
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear) and not name.startswith("head") and "lora_" not in name
+    }
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    groups = [{"params": [w for w in weights if (id(w) in matrices) == muon], "muon": muon} for muon in (True, False)]
+    return [group for group in groups if group["params"]]
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Approximate U V' of each [B, rows, columns] matrix's singular value decomposition, for rows <= columns."""
+    a, b, c = _NEWTON_SCHULZ
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + _EPSILON)
+    x = x.bfloat16() if x.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False) else x
+    for _ in range(_ITERATIONS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.to(matrices.dtype)
+
+
+class Muon(torch.optim.Optimizer):
+    """Groups with `muon` true take Muon's update, and the others AdamW's. All state is tensors."""
+
+    def __init__(
+        self,
+        param_groups: Iterable[dict[str, Any]],
+        lr: float,
+        betas: tuple[float, float] = (0.9, 0.98),
+        weight_decay: float = 0.01,
+        momentum: float = 0.95,
+    ) -> None:
+        super().__init__(param_groups, {"lr": lr, "betas": betas, "weight_decay": weight_decay, "momentum": momentum})
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], float] | None = None) -> Any:
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        for group in self.param_groups:
+            if weights := [weight for weight in group["params"] if weight.grad is not None]:
+                torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+                update = self._muon if group["muon"] else self._adamw
+                update(weights, [weight.grad for weight in weights], group)
+        return loss
+
+    def _muon(self, weights: list[Tensor], grads: list[Tensor], group: dict[str, Any]) -> None:
+        momenta = self._buffers(weights, "momentum")
+        torch._foreach_lerp_(momenta, grads, 1 - group["momentum"])
+        by_shape = defaultdict(list)  # Matrices of one shape are orthogonalised in one batch.
+        for weight, nesterov in zip(weights, torch._foreach_lerp(grads, momenta, group["momentum"]), strict=True):
+            pair = (weight, nesterov) if weight.shape[0] <= weight.shape[1] else (weight.T, nesterov.T)
+            by_shape[pair[0].shape].append(pair)
+        for (_, columns), pairs in by_shape.items():
+            updates = orthogonalise(torch.stack([update for _, update in pairs])).unbind()
+            size = group["lr"] * _UPDATE_RMS * columns**0.5
+            torch._foreach_add_([weight for weight, _ in pairs], updates, alpha=-size)
+
+    def _adamw(self, weights: list[Tensor], grads: list[Tensor], group: dict[str, Any]) -> None:
+        (first, second), means, squares = (
+            group["betas"],
+            self._buffers(weights, "mean"),
+            self._buffers(weights, "square"),
+        )
+        state = self.state[weights[0]]
+        state["step"] = state.get("step", torch.zeros(())).cpu() + 1
+        step = float(state["step"])
+        torch._foreach_lerp_(means, grads, 1 - first)
+        torch._foreach_mul_(squares, second)
+        torch._foreach_addcmul_(squares, grads, grads, 1 - second)
+        scales = torch._foreach_sqrt(squares)
+        torch._foreach_add_(scales, _EPSILON)
+        torch._foreach_addcdiv_(weights, means, scales, -group["lr"] * (1 - second**step) ** 0.5 / (1 - first**step))
+
+    def _buffers(self, weights: list[Tensor], name: str) -> list[Tensor]:
+        for weight in weights:
+            if name not in self.state[weight]:
+                self.state[weight][name] = torch.zeros_like(weight)
+        return [self.state[weight][name] for weight in weights]
