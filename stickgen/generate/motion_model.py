@@ -1,6 +1,6 @@
 """What `stickgen.load` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -48,7 +48,7 @@ class MotionModel:
         With `before`, each result is that clip and then `seconds` of new motion; with `after`, it ends in that clip.
         """
         scripts = [[prompt] for prompt in ([prompts] if isinstance(prompts, str) else prompts)]
-        return self._clips(scripts, [seconds], seed, guidance, steps, cleanup, before, after)
+        return np.stack(list(self._clips(scripts, [seconds], seed, guidance, steps, cleanup, before, after)))
 
     def timeline(
         self,
@@ -63,8 +63,8 @@ class MotionModel:
         after: Array | None = None,
     ) -> Array:
         """`count` takes of (prompt, seconds) parts played one after another: [count, frames, 16, 3]."""
-        scripts = [[prompt for prompt, _ in parts]] * count
-        return self._clips(scripts, [seconds for _, seconds in parts], seed, guidance, steps, cleanup, before, after)
+        scripts, seconds = [[prompt for prompt, _ in parts]] * count, [seconds for _, seconds in parts]
+        return np.stack(list(self._clips(scripts, seconds, seed, guidance, steps, cleanup, before, after)))
 
     def _clips(
         self,
@@ -76,7 +76,8 @@ class MotionModel:
         cleanup: bool,
         before: Array | None,
         after: Array | None,
-    ) -> Array:
+    ) -> Iterator[Array]:
+        """Yield one clip for each script (a prompt for each part), holding only one batch in memory."""
         guidance, steps = sampler.GUIDANCE if guidance is None else guidance, sampler.STEPS if steps is None else steps
         prompts = list(dict.fromkeys(prompt for script in scripts for prompt in script))
         _check_request(prompts, seconds, seed, guidance, steps)
@@ -87,14 +88,12 @@ class MotionModel:
         lengths[-1] += splice.context_frames(after)
         windows, known = lay_out(lengths), splice.known_features(sum(lengths), before, after)
         embedded = dict(zip(prompts, self._encoder.encode(prompts), strict=True))
-        clips = []
         for first in range(0, len(scripts), _CLIPS_AT_ONCE):
             texts = [[embedded[prompt] for prompt in script] for script in scripts[first : first + _CLIPS_AT_ONCE]]
             seeds = [(seed, first + index) for index in range(len(texts))]
             for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, known)[:, new]:
                 clip = clean_up(decode(features), features[:, CONTACT]) if cleanup else decode(features)
-                clips.append(clip if before is None and after is None else splice.splice(clip, before, after))
-        return np.stack(clips)
+                yield clip if before is None and after is None else splice.splice(clip, before, after)
 
     @cached_property
     def _encoder(self) -> TextEncoder:
