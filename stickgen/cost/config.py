@@ -1,9 +1,10 @@
-"""runpod/config.yaml: each stage's GPU tier and storage budget, and the limits on spending."""
+"""runpod/config.yaml: each stage's GPU tier and storage budget, the limits on spending, and SSH hosts."""
 
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,10 @@ from stickgen.cost.catalogue import CPU, find_card
 from stickgen.cost.prices import Book, load_book, shipped_books
 from stickgen.errors import StickgenError, nearest
 from stickgen.params import between, build, read_yaml
-from stickgen.project import VARIANTS, Project
+from stickgen.project import Project
 
 DEFAULT_PRICES = "runpod-2026-11"
+DEFAULT_TIER = "medium"  # For a model size that the file does not name.
 NEED_NO_GPU = ("ingest", "report")
 DEFAULT_BUDGETS_GB = {"ingest": 12.0, "embed": 12.0, "curate": 24.0}
 DEFAULT_BUDGET_GB = 4.0
@@ -37,6 +39,17 @@ class Spending:
     max_cost_per_hour: Decimal
     max_usd_per_run: Decimal
     prices: str
+
+
+@dataclass
+class Host:
+    """A machine that is reached by SSH."""
+
+    ssh: str  # [user@]host[:port], or a name from the user's SSH config.
+    usd_per_hour: float | None = between(0, default=None)
+    folder: str = ".cache/stickgen"  # Absolute, or from the home folder.
+    python: str | None = None  # null takes the first Python 3.11 or later that it finds.
+    gpus: int | None = between(0, 64, default=None)  # null takes one if there is any.
 
 
 @dataclass
@@ -86,6 +99,7 @@ class _File:
     training: _Training = field(default_factory=_Training)
     cost: _Cost = field(default_factory=_Cost)
     pod: dict[str, Any] = field(default_factory=dict)
+    hosts: dict[str, Host] = field(default_factory=dict)
 
     def problems(self) -> Iterator[tuple[str, str]]:
         for name, stage in self.stages.items():
@@ -95,16 +109,18 @@ class _File:
 
 
 class Config:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: dict[str, Any] | None = None) -> None:
+        """Read `path`, unless its `content` is given."""
+        content = read_yaml(path) if content is None else content
         # A section whose lines are all commented out reads as null.
-        file = build(_File, {key: value for key, value in read_yaml(path).items() if value is not None}, path)
+        file = build(_File, {key: value for key, value in content.items() if value is not None}, path)
         for name, tier in file.tiers.items():
             tier.gpus = [find_card(gpu, f"{path}: a GPU of tiers.{name}", on_runpod=True).id for gpu in tier.gpus]
         if file.gpu.type is not None:
             file.gpu.type = find_card(file.gpu.type, f"{path}: gpu.type", on_runpod=True).id
         self._file = file
         self.path = path
-        self.pod = file.pod
+        self.pod, self.hosts = file.pod, file.hosts
         self.volume_gb = file.training.network_volume.size_gb  # None asks for the recommended size.
         self.raw_budget_gb = file.training.network_volume.raw_gb
         self.cost = Spending(
@@ -116,9 +132,14 @@ class Config:
         )
 
     def tier(self, stage: str) -> Tier:
-        """From the stage's own line, else its group's (`sft` for `sft@large`), else `gpu.type`."""
-        budget = self.budget_gb(stage)
-        if (name := self._setting(stage, "tier")) is not None:
+        """From the stage's own line, else its group's (`sft` for `sft@large`), else `gpu.type`.
+
+        Failing those, `sft@tiny` takes the tier `tiny` if there is one, else DEFAULT_TIER.
+        """
+        budget, name, variant = self.budget_gb(stage), self._setting(stage, "tier"), stage.partition("@")[2]
+        if name is None and variant and self._file.gpu.type is None:
+            name = next((tier for tier in (variant, DEFAULT_TIER) if tier in self._file.tiers), None)
+        if name is not None:
             return Tier(tuple(self._file.tiers[name].gpus), self._file.tiers[name].count, budget)
         if stage in NEED_NO_GPU:
             return Tier((), 1, budget)
@@ -145,13 +166,18 @@ class Config:
         return load_book(name)
 
     def check(self, stages: Collection[str]) -> None:
-        """Refuse a line that names none of the graph's stages, and a stage that has no tier."""
-        groups = {stage.partition("@")[0] for stage in stages if "@" in stage}
-        valid = {*stages, *groups, "adapter", *(f"{group}@{variant}" for group in groups for variant in VARIANTS)}
+        """Refuse a line that names none of the graph's stages, and a stage that has no tier.
+
+        A line may name a model size that the active profile lacks, unless it looks like a misspelt one.
+        """
+        valid = {*stages, *(stage.partition("@")[0] for stage in stages), "adapter"}
         for name in self._file.stages.keys() - valid:
-            raise StickgenError(
-                f"{self.path}: stages.{name} is not a stage of dvc.yaml. Did you mean `{nearest(name, valid)}`?"
-            )
+            group, _, variant = name.partition("@")
+            unnamed = [stage.partition("@")[2] for stage in stages if stage not in self._file.stages]
+            if group not in valid or get_close_matches(variant, unnamed, cutoff=0.8):
+                raise StickgenError(
+                    f"{self.path}: stages.{name} is not a stage of dvc.yaml. Did you mean `{nearest(name, valid)}`?"
+                )
         for stage in stages:
             self.tier(stage)
 

@@ -24,13 +24,17 @@ Graph = dict[str, Stage]  # By name; every stage comes after those that it reads
 
 
 @contextmanager
-def _repo(project: Project, git: bool = False) -> Iterator[Any]:
+def open_repo(project: Project, git: bool = False) -> Iterator[Any]:
+    """Open the project with DVC, turning its errors into StickgenError."""
     from dvc.exceptions import DvcException
+    from dvc.lock import LockError
     from dvc.repo import Repo
 
     try:
         with Repo(str(project.root), uninitialized=True, config=None if git else {"core": {"no_scm": True}}) as repo:
             yield repo
+    except LockError:
+        raise StickgenError("A DVC command is running in this project. Try again when it has ended.") from None
     except DvcException as error:
         raise StickgenError(f"DVC cannot read {project.root / 'dvc.yaml'}: {error}") from None
 
@@ -40,7 +44,7 @@ def read_graph(project: Project) -> Graph:
     from dvc.dvcfile import ProjectFile
     from dvc.stage.loader import StageLoader
 
-    with _repo(project) as repo:
+    with open_repo(project) as repo:
         # DVC's index would also search the whole tree and parse dvc.lock, which takes twice as long.
         file = ProjectFile(repo, str(Path(repo.root_dir) / "dvc.yaml"))
         found = list(StageLoader(file, file.contents).values())
@@ -69,7 +73,7 @@ def _overlap(paths: Iterable[str], others: Collection[str]) -> bool:
 
 
 def cache_folder(project: Project) -> Path:
-    with _repo(project) as repo:
+    with open_repo(project) as repo:
         return Path(repo.cache.local_cache_dir or project.root / ".dvc" / "cache")
 
 
@@ -101,13 +105,8 @@ def with_downstream(graph: Graph, stages: Iterable[str]) -> list[str]:
 
 def changed(project: Project) -> set[str]:
     """The stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
-    from dvc.lock import LockError
-
-    with _repo(project, git=True) as repo:
-        try:
-            status = repo.status(check_updates=False)
-        except LockError:
-            raise StickgenError("A DVC command is running in this project. Try again when it has ended.") from None
+    with open_repo(project, git=True) as repo:
+        status = repo.status(check_updates=False)
         own = (stage for stage in repo.index.stages if Path(stage.path) == Path(repo.root_dir) / "dvc.yaml")
         return {stage.name for stage in own if stage.addressing in status and not stage.frozen}
 

@@ -4,6 +4,7 @@ Each line names a pod and adds what has been learnt of it. The first is written 
 """
 
 import json
+import math
 import os
 import time
 from dataclasses import dataclass, field, fields
@@ -28,15 +29,24 @@ class Attempt:
     gpu: str  # RunPod's id, or "CPU".
     seconds: float
     usd: Decimal
-    outcome: str  # done, failed, interrupted, capped, lost, never started, over price, volume full or running.
+    outcome: str  # A value of stickgen.cloud.remote.status.Outcome.
     count: int = 1
     pod: str = ""
     billed: bool = False  # Whether usd comes from RunPod's bill rather than from the clock.
+    host: str = ""  # The SSH host; empty for RunPod.
+    priced: bool = True  # False for a host with no usd_per_hour, whose cost is unknown rather than zero.
+
+    @property
+    def basis(self) -> str:
+        """Where `usd` comes from, in words for a report."""
+        if self.host:
+            return f"on {self.host}, {'by the clock' if self.priced else 'which has no price'}"
+        return "as billed" if self.billed else "bill pending, by the clock"
 
 
 @dataclass
 class Rental:
-    """Everything the ledger knows of one pod. Times are seconds since 1970."""
+    """Everything the ledger knows of one pod, or of one job on an SSH host. Times are seconds since 1970."""
 
     name: str
     run: str = ""
@@ -54,7 +64,11 @@ class Rental:
     reason: str = ""
     tries: list[dict[str, Any]] = field(default_factory=list)  # stage, ended, outcome
     billed_usd: Decimal | None = None
-    settled: bool = False  # The bill can no longer grow.
+    settled: bool = False  # The bill has had time to become complete.
+    host: str = ""  # The SSH host; empty for RunPod.
+    priced: bool = True
+    end_seen: bool = False  # Whether `ended` was observed, rather than estimated afterwards.
+    status_read: bool = False  # Whether its last status, and so every result, has been read.
 
     @property
     def seconds(self) -> float:
@@ -65,7 +79,9 @@ class Rental:
     @property
     def deadline(self) -> float:
         """When the pod will have used up its allowance."""
-        return (self.created or self.asked) + float(3600 * self.allowance / (self.usd_per_hour or 1))
+        if not self.usd_per_hour:
+            return math.inf
+        return (self.created or self.asked) + float(3600 * self.allowance / self.usd_per_hour)
 
     @property
     def clock_usd(self) -> Decimal:
@@ -73,7 +89,7 @@ class Rental:
 
     @property
     def usd(self) -> Decimal:
-        if self.billed_usd is not None:
+        if self.billed_usd:  # A bill of zero has not arrived yet.
             return self.billed_usd
         # Until someone sees the pod end, trust it to have stopped at its allowance.
         return min(self.clock_usd, self.allowance) if self.ended is None and self.allowance else self.clock_usd
@@ -92,7 +108,7 @@ class Rental:
             attempts.append(
                 Attempt(
                     one["stage"], self.gpu, until - used, due - paid, one["outcome"],
-                    self.count, self.name, self.billed_usd is not None,
+                    self.count, self.name, self.settled and bool(self.billed_usd), self.host, self.priced,
                 )
             )  # fmt: skip
             used, paid = until, due
@@ -130,13 +146,12 @@ class Ledger:
         for line in content.splitlines():
             try:
                 facts = json.loads(line)
-            except ValueError:
+                version, name = facts["version"], facts["name"]
+            except (ValueError, KeyError, TypeError):
                 continue  # A crash cut this line short, before anything was done on the strength of it.
-            if facts["version"] > VERSION:
-                raise StickgenError(
-                    f"{self.path} has format {facts['version']}, newer than {VERSION}. Upgrade stickgen."
-                )
-            rental = rentals.setdefault(facts["name"], Rental(facts["name"]))
+            if version > VERSION:
+                raise StickgenError(f"{self.path} has format {version}, newer than {VERSION}. Upgrade stickgen.")
+            rental = rentals.setdefault(name, Rental(name))
             for key in known & facts.keys():
                 money = key in ("quoted_per_hour", "usd_per_hour", "allowance", "billed_usd")
                 setattr(rental, key, Decimal(str(facts[key])) if money else facts[key])

@@ -185,14 +185,16 @@ class Pricer:
     def paid(self, attempts: Iterable[Attempt]) -> Quote:
         groups = defaultdict(list)
         for attempt in attempts:
-            groups[attempt.stage, CPU if attempt.gpu.upper() == CPU else attempt.gpu, attempt.count].append(attempt)
+            gpu = CPU if attempt.gpu.upper() == CPU else attempt.gpu
+            groups[attempt.stage, gpu, attempt.count, attempt.host].append(attempt)
         lines = []
-        for (stage, gpu, count), tries in groups.items():
+        for (stage, gpu, count, _), tries in groups.items():
             hours = sum(attempt.seconds for attempt in tries) / 3600
             outcomes = [f"{times} {outcome}" for outcome, times in Counter(one.outcome for one in tries).items()]
-            source = "as billed" if all(attempt.billed for attempt in tries) else "by the clock"
+            source = min(tries, key=lambda attempt: attempt.billed).basis
             line = self._line(stage, gpu, count, Span(hours, hours), f"{', '.join(outcomes)}; {source}")
-            lines.append(replace(line, usd=Usd.of(sum((attempt.usd for attempt in tries), Decimal(0)))))
+            usd = sum((attempt.usd for attempt in tries), Decimal(0))
+            lines.append(replace(line, usd=Usd.of(usd) if any(one.priced for one in tries) else Usd(unknown=1)))
         note = "From the ledger, at each pod's own rate, with start-up and failed attempts."
         return Quote("paid", self.book, self.market, lines, [note if lines else "The ledger has no remote run."])
 

@@ -160,7 +160,10 @@ def check_space(project: Project, params: Params, stage: str) -> None:
 
 def over_budget(project: Project, stage: str, config: Config | None = None) -> str | None:
     """A warning if the stage's output, with its copy in DVC's cache and its resume state, outgrew its budget."""
-    folder, config = output_of(project, stage)[1], config or load_config(project)
+    try:
+        folder, config = output_of(project, stage)[1], config or load_config(project)
+    except StickgenError as error:  # An error now would make DVC discard the finished stage.
+        return f"{stage} is done, but its storage budget could not be checked: {error}"
     output = size_of(folder or project.reports / "index.html") if folder or stage == "report" else 0
     taken = (COPIES * output + size_of(project.resume(stage))) / GB
     if taken <= (budget := config.budget_gb(stage)):

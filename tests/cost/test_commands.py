@@ -64,7 +64,7 @@ def test_paid_counts_failed_attempts_and_removed_stages(project):
         Ledger(project).record(name, stages=[stage], outcome=outcome, **facts)
     assert as_json("cost --hours paid")["total_usd"] == 0.90
     (line,) = as_json("cost --hours paid --variants medium")["stages"]
-    assert (line["hours"], line["usd"], line["basis"]) == (2, 0.60, "1 lost, 1 done; by the clock")
+    assert (line["hours"], line["usd"], line["basis"]) == (2, 0.60, "1 lost, 1 done; bill pending, by the clock")
 
 
 @pytest.mark.parametrize(

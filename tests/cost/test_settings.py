@@ -41,6 +41,14 @@ def test_a_stage_line_beats_its_group_which_beats_gpu_type(project):
     assert config.tier("lora@large").gpus == (A5000,)
 
 
+def test_a_size_that_the_file_does_not_name_takes_the_medium_tier(project):
+    config = load_config(project)
+    config.check(
+        ["ingest", "embed", "curate", "evaluator", "report", "pretrain@tiny", "sft@tiny", "lora@a", "evaluate@a"]
+    )
+    assert config.tier("sft@tiny").gpus == config.tier("sft@medium").gpus
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

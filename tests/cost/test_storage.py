@@ -81,3 +81,8 @@ def test_a_stage_over_its_budget_is_flagged_and_keeps_its_output(project):
     warning = over_budget(project, "lora@small")
     assert "600 MB" in warning and "budget of 500 MB" in warning and "stages.lora@small.budget_gb" in warning
     assert as_json("storage")["warnings"] == [warning] and weights.exists()
+
+
+def test_a_broken_config_is_only_a_warning_after_a_stage(project):
+    (project.root / "runpod/config.yaml").write_text("cost: [")
+    assert "ingest is done, but" in over_budget(project, "ingest")
