@@ -87,7 +87,7 @@ def _show(lines: Iterable[tuple[str, str]]) -> None:
 
 def _draw(takes: list["Take"], out: Path) -> None:
     from stickgen.motion.read.retarget import finite_frames
-    from stickgen.motion.write.sheet import contact_sheet
+    from stickgen.motion.write.picture import contact_sheet
 
     rows: list[tuple[str, Array]] = []
     for take in takes:

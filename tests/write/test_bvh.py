@@ -78,13 +78,15 @@ def test_a_collapsed_figure_is_still_written_truly(written):
 
 
 @pytest.mark.parametrize("name", ["dance", "spin", "kick", "cartwheel", "somersault", "writhing"])
-def test_no_joint_or_channel_flips(written, name):
+def test_rotations_have_one_order_and_never_flip(written, name):
     for joint, values in channels(written(RIGID[name])).items():
         order = [channel for channel in values if channel.endswith("rotation")]
         angles = np.stack([values[channel] for channel in order], axis=1)
         turns = Rotation.from_euler("".join(channel[0] for channel in order), angles, degrees=True)
         assert np.degrees((turns[:-1].inv() * turns[1:]).magnitude()).max() < 55, joint
-        assert np.abs(np.diff(angles, axis=0)).max() < 70, joint
+        assert order == ["Zrotation", "Xrotation", "Yrotation"]
+        near_gimbal_lock = np.abs(np.sin(np.radians(angles[:, 1]))) > 0.95
+        assert np.abs(np.diff(angles, axis=0))[~near_gimbal_lock[1:]].max() < 70, joint
 
 
 @pytest.mark.parametrize("action", ["run", "kick", "punch", "jumping_jacks"])

@@ -16,10 +16,11 @@ WALK = take("walk", 30)
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
-def test_each_format_makes_its_folder_and_only_its_file(tmp_path, extension):
+def test_each_format_makes_its_folder_and_only_its_files(tmp_path, extension):
     path = tmp_path / "new folder" / f"-é 100%{extension.upper()}"
     write_motion(WALK[:1], str(path), description="走る\n" + "very " * 100)
-    assert list(path.parent.iterdir()) == [path]
+    atlas = {path.with_suffix(".json")} if extension == ".png" else set()
+    assert set(path.parent.iterdir()) == {path} | atlas
     assert path.stat().st_size > 300
 
 

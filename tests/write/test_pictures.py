@@ -3,11 +3,11 @@ import pytest
 from PIL import Image, ImageColor, ImageSequence
 
 from stickgen.motion import skeleton as sk
+from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.camera import CAMERAS, follow
 from stickgen.motion.write.figure import COLOURS
 from stickgen.motion.write.formats import write_motion
-from stickgen.motion.write.picture import Scene
-from stickgen.motion.write.sheet import CELL, LABEL, contact_sheet
+from stickgen.motion.write.picture import CELL, LABEL, Scene, contact_sheet
 from tests.write.clips import climbing, lying, take, tumbling
 
 HARD = {"run": take("run"), "jump": take("jump"), "cartwheel": tumbling("z"), "climb": climbing(), "lying": lying()}
@@ -24,7 +24,7 @@ def test_a_gif_is_small_loops_and_lasts_as_long_as_the_clip(tmp_path):
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.info["loop"] == 0
         assert sum(frame.info["duration"] for frame in ImageSequence.Iterator(gif)) == 4000
-        drawn = Scene(clip, "three-quarter", gif.width, "a person runs").draw(99)
+        drawn = Scene(Animation(clip, description="a person runs"), "three-quarter", gif.width).draw(99)
         for colour in COLOURS:
             assert where(drawn, colour).any()
             assert where(gif, colour)[where(drawn, colour)].all()
@@ -33,7 +33,7 @@ def test_a_gif_is_small_loops_and_lasts_as_long_as_the_clip(tmp_path):
 @pytest.mark.parametrize("camera", CAMERAS)
 @pytest.mark.parametrize("name", HARD)
 def test_the_figure_stays_in_view_under_the_caption(name, camera):
-    scene = Scene(HARD[name], camera, 200, "caption")
+    scene = Scene(Animation(HARD[name], description="caption"), camera, 200)
     assert scene.camera.half_view < 1.7
     for frame in range(0, len(HARD[name]), 6):
         picture = scene.draw(frame)
@@ -44,26 +44,26 @@ def test_the_figure_stays_in_view_under_the_caption(name, camera):
 
 @pytest.mark.parametrize("name", HARD)
 def test_the_camera_glides(name):
-    assert np.abs(np.diff(follow(HARD[name]), 2, axis=0)).max() * sk.FPS**2 < 3.5
+    assert np.abs(np.diff(follow(Animation(HARD[name])), 2, axis=0)).max() * sk.FPS**2 < 3.5
 
 
 def test_the_camera_holds_still_for_motion_on_the_spot():
-    assert np.ptp(follow(HARD["jump"]), axis=0).max() < 1e-6
+    assert np.ptp(follow(Animation(HARD["jump"])), axis=0).max() < 1e-6
 
 
 def test_from_the_front_the_left_side_is_on_the_viewers_right():
-    picture = Scene(sk.REST[None], "front", 200).draw(0)
+    picture = Scene(Animation(sk.REST[None]), "front", 200).draw(0)
     assert where(picture, "right").nonzero()[1].max() < 100 < where(picture, "left").nonzero()[1].min()
 
 
 def test_near_limbs_hide_far_ones():
     for clip, near, far in [(sk.REST[None], "right", "left"), (sk.turned(sk.REST[None], np.pi), "left", "right")]:
-        picture = Scene(clip, "side", 200).draw(0)
+        picture = Scene(Animation(clip), "side", 200).draw(0)
         assert where(picture, near).sum() > 3 * where(picture, far).sum()
 
 
 def test_floor_marks_show_travel():
-    scene = Scene(sk.REST + np.linspace((0, 0, 0), (0, 0, 2), 50)[:, None], "side", 300)
+    scene = Scene(Animation(sk.REST + np.linspace((0, 0, 0), (0, 0, 2), 50)[:, None]), "side", 300)
     before, after = scene.draw(20), scene.draw(25)
     assert (where(before, "body") != where(after, "body")).sum() < 20
     assert (where(before, "mark") != where(after, "mark")).sum() > where(before, "mark").sum() > 20

@@ -1,1 +1,1 @@
-"""Motion files out: animations, rigs and players."""
+"""Writers of motion files. `formats.write_animations` is the entry point."""

@@ -1,8 +1,9 @@
-"""The named viewpoints, and a camera that glides after the figure at one zoom for the whole clip."""
+"""The named viewpoints, and a camera that follows the figure smoothly, at one zoom for the whole clip."""
 
 import numpy as np
 
-from stickgen.motion.skeleton import FPS, PELVIS, Array
+from stickgen.motion.skeleton import PELVIS, Array, turned
+from stickgen.motion.write.animation import Animation
 
 # Degrees round from the figure's front towards its left, and degrees above the floor.
 CAMERAS = {"three-quarter": (-44, 15), "front": (0, 9), "side": (-90, 9), "top": (180, 90)}
@@ -21,30 +22,39 @@ def axes(camera: str, level: bool = False) -> Array:
     return np.stack([right, np.cross(towards, right), towards])
 
 
-def _smooth(path: Array, seconds: float) -> Array:
-    """A Gaussian blur over time that leaves a steady run unchanged up to both ends."""
-    half = round(3 * seconds * FPS)
-    kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / (seconds * FPS)) ** 2)
+def _smooth(path: Array, sigma: float) -> Array:
+    """A Gaussian blur over `sigma` frames, which leaves steady motion unchanged up to both ends."""
+    half = round(3 * sigma)
+    kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / sigma) ** 2)
     padded = np.pad(path, ((half, half), (0, 0)), mode="reflect", reflect_type="odd")
     return np.lib.stride_tricks.sliding_window_view(padded, len(kernel), axis=0) @ (kernel / kernel.sum())
 
 
-def follow(clip: Array) -> Array:
+def follow(animation: Animation) -> Array:
     """[frames, 3]: the point to look at. It holds still for motion on the spot, and rises only for a climb."""
-    path = _smooth(clip[:, PELVIS].astype(float), 0.4)
+    fps = animation.fps
+    margin = round(2.5 * fps) if animation.loop else 0  # The reach of the blurs below.
+    clip = animation.padded(margin)
+    path = _smooth(clip[:, PELVIS], 0.4 * fps)
     middle = (path.min(axis=0) + path.max(axis=0)) / 2
-    roaming = np.clip(np.linalg.norm((path - middle)[:, ::2], axis=1).max() / 0.3 - 1, 0, 1)
-    path = middle + roaming * (path - middle)
-    lowest = _smooth(clip[:, :, 1].min(axis=1, keepdims=True), 0.6)[:, 0]
+    # A loop's last frame looks like the one before its first only to a camera that has travelled with it.
+    if np.abs(animation.cycle).max() < 0.005:
+        path = middle + np.clip(np.linalg.norm((path - middle)[:, ::2], axis=1).max() / 0.3 - 1, 0, 1) * (path - middle)
+    lowest = _smooth(clip[:, :, 1].min(axis=1, keepdims=True), 0.6 * fps)[:, 0]
     path[:, 1] = CENTRE_HEIGHT + lowest - np.clip(lowest, 0, 0.35)
-    return _smooth(path, 0.2)
+    return _smooth(path, 0.2 * fps)[margin : margin + len(animation.clip)]
+
+
+def follow_turn(animation: Animation) -> Array:
+    """[frames]: the radians that the camera has turned. It turns only with a loop, which would otherwise jump."""
+    return np.linspace(0, animation.cycle.turn, len(animation.clip), endpoint=False)
 
 
 class Camera:
-    def __init__(self, clip: Array, name: str) -> None:
+    def __init__(self, animation: Animation, name: str) -> None:
         self.axes = axes(name)
-        self.focus = follow(clip)
-        seen = self.project(clip, slice(None))
+        self.focus, self.turn = follow(animation), follow_turn(animation)
+        seen = self.project(animation.clip, slice(None))
         # Sliding the picture costs less than zooming out, so a jump or a handstand does that first.
         top, bottom = (seen[..., 1] + MARGIN).max(), (seen[..., 1] - MARGIN).min()
         self.half_view = float(max(HALF_VIEW, (top - bottom) / 2, np.abs(seen[..., 0]).max() + MARGIN))
@@ -52,6 +62,6 @@ class Camera:
 
     def project(self, points: Array, frames: int | slice) -> Array:
         """Metres right and up in the picture, and the magnification, which grows with nearness."""
-        seen = (points - self.focus[frames, None]) @ self.axes.T
+        seen = turned(points - self.focus[frames, None], -self.turn[frames, None]) @ self.axes.T
         near = DISTANCE / np.maximum(DISTANCE - seen[..., 2:], 0.5)
         return np.concatenate([seen[..., :2] * near, near], axis=-1)

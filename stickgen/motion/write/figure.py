@@ -1,4 +1,4 @@
-"""How the figure looks, in every output that shows it: its strokes, its colours, and the feet and eyes it is given."""
+"""The figure's appearance in every output: its strokes and colours, and the feet and eyes added to the 16 joints."""
 
 import numpy as np
 
@@ -38,16 +38,16 @@ STROKES: tuple[tuple[str, float, tuple[int, ...]], ...] = (
 
 
 def foot(ankle: Array, shin: Array, hinge: Array) -> Array:
-    """From ankle to toe, given the direction up the shin and the knee's axis. A foot that is stood on lies flat."""
+    """The vector from ankle to toe, given the direction up the shin and the knee's axis. A planted foot lies flat."""
     ahead = unit(np.cross(hinge, shin))
-    square = 0.125 * ahead - 0.035 * shin
+    raised = 0.125 * ahead - 0.035 * shin
     flat = 0.125 * unit(sk.over_floor(ahead)) - [0, 0.035, 0]
-    stood_on = np.clip(1 - (ankle[:, 1:2] - sk.ANKLE_HEIGHT) / 0.15, 0, 1) * np.clip(2 * shin[:, 1:2], 0, 1)
-    return square + stood_on * (flat - square)
+    planted = np.clip(1 - (ankle[:, 1:2] - sk.ANKLE_HEIGHT) / 0.15, 0, 1) * np.clip(2 * shin[:, 1:2], 0, 1)
+    return raised + planted * (flat - raised)
 
 
 def with_feet_and_eyes(clip: Array) -> Array:
-    """[frames, 20, 3]. The skeleton has neither, but they show which way a figure faces."""
+    """Append two toes and two eyes, which show where the figure faces: [frames, 20, 3]."""
     hips = unit(clip[:, sk.L_HIP] - clip[:, sk.R_HIP])
     toes = []
     for ankle in sk.ANKLES:

@@ -1,62 +1,188 @@
-"""Writes a clip in the format that a file's extension names."""
+"""Write motion in the format that a file's extension names. The small formats are here; the others have a module."""
 
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
 from stickgen.errors import StickgenError
-from stickgen.files import replacing
-from stickgen.motion.skeleton import JOINTS, Array
+from stickgen.files import replacing, write_json
+from stickgen.motion import skeleton as sk
+from stickgen.motion.skeleton import Array
+from stickgen.motion.write import figure, sprites
+from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.bvh import write_bvh
-from stickgen.motion.write.camera import CAMERAS
-from stickgen.motion.write.player import write_player
-from stickgen.motion.write.segments import write_segments
-from stickgen.motion.write.video import write_gif, write_mp4
+from stickgen.motion.write.camera import CAMERAS, DISTANCE, Camera, axes
+from stickgen.motion.write.picture import MAX_GIF_FPS, write_gif, write_mp4
 
-EXTENSIONS = (".gif", ".mp4", ".npy", ".motion", ".bvh", ".html")
-MIN_SIZE, MAX_SIZE = 64, 2160
+EXTENSIONS = (".gif", ".mp4", ".npy", ".motion", ".bvh", ".html", ".glb", ".png")
+SET_EXTENSIONS = (".glb", ".png")  # The formats that hold several animations.
+MIN_SIZE, MAX_SIZE = 32, 2160
+VIDEO_SIZE, SPRITE_SIZE = 336, 128
+MIN_FPS, MAX_FPS = 1, 240
+
+SEGMENTS = {
+    "head": (sk.NECK, sk.HEAD),
+    "upper_torso": (sk.NECK, sk.CHEST),
+    "lower_torso": (sk.CHEST, sk.PELVIS),
+    "l_upper_arm": (sk.L_SHOULDER, sk.L_ELBOW),
+    "l_forearm": (sk.L_ELBOW, sk.L_WRIST),
+    "r_upper_arm": (sk.R_SHOULDER, sk.R_ELBOW),
+    "r_forearm": (sk.R_ELBOW, sk.R_WRIST),
+    "l_thigh": (sk.L_HIP, sk.L_KNEE),
+    "l_shin": (sk.L_KNEE, sk.L_ANKLE),
+    "r_thigh": (sk.R_HIP, sk.R_KNEE),
+    "r_shin": (sk.R_KNEE, sk.R_ANKLE),
+    "pelvis_width": (sk.L_HIP, sk.R_HIP),
+}
 
 
-def check_output(path: Path | str, camera: str = "three-quarter") -> None:
-    """Refuse what `write_motion` would refuse, before any work is spent on the clip."""
+def check_output(path: Path | str, camera: str = "three-quarter", size: int | None = None, fps: float = sk.FPS) -> None:
+    """Refuse what the writers would refuse, before any work is spent on the clip."""
     path = Path(path)
     if path.suffix.lower() not in EXTENSIONS:
         raise StickgenError(f"{path}: the extension chooses the format. End the name in {', '.join(EXTENSIONS)}.")
     if camera not in CAMERAS:
         raise StickgenError(f"There is no camera {camera!r}. Choose one of {', '.join(CAMERAS)}.")
+    if size is not None and not MIN_SIZE <= size <= MAX_SIZE:
+        raise StickgenError(f"{path}: size is {size}. Choose {MIN_SIZE} to {MAX_SIZE} pixels.")
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise StickgenError(f"{path}: --out-fps is {fps:g}. Choose {MIN_FPS} to {MAX_FPS} frames a second.")
     if path.is_dir():
         raise StickgenError(f"{path} is a folder. Give the name of a file.")
     if blocker := next((parent for parent in path.parents if parent.is_file()), None):
         raise StickgenError(f"{path} cannot be made, because {blocker} is a file. Choose another folder.")
+    if path.suffix.lower() == ".png" and (atlas := sprites.atlas_path(path)).exists() and not sprites.is_atlas(atlas):
+        raise StickgenError(f"The atlas of {path} would replace {atlas}, which is something else. Choose another name.")
 
 
 def write_motion(
-    clip: Array, path: Path | str, *, description: str = "", camera: str = "three-quarter", size: int = 336
+    clip: Array,
+    path: Path | str,
+    *,
+    description: str = "",
+    camera: str = "three-quarter",
+    size: int | None = None,
+    fps: float = sk.FPS,
 ) -> None:
-    """Write [frames, 16, 3] whole or not at all. `size` is the side of a GIF or MP4 in pixels."""
-    check_output(path, camera)
-    path, clip = Path(path), np.asarray(clip, dtype=np.float32)
-    if clip.shape[1:] != (len(JOINTS), 3) or not len(clip):
+    """Write one plain clip, [frames, 16, 3] at 25 fps. A format that names its animations takes the file's name."""
+    write_animations([Animation(clip, Path(path).stem, description)], path, camera=camera, size=size, fps=fps)
+
+
+def write_animations(
+    animations: Sequence[Animation],
+    path: Path | str,
+    *,
+    camera: str = "three-quarter",
+    size: int | None = None,
+    fps: float = sk.FPS,
+) -> list[Animation]:
+    """Write a file whole or not at all, and return the animations as written, resampled to `fps`.
+
+    Only a GLB or a sprite sheet holds more than one. `size` is the side of a video or a sprite, in pixels.
+    """
+    check_output(path, camera, size, fps)
+    path = Path(path)
+    extension = path.suffix.lower()
+    if not animations or (len(animations) > 1 and extension not in SET_EXTENSIONS):
+        raise StickgenError(f"{path} cannot hold {len(animations)} animations. Only .glb and .png hold several.")
+    if extension == ".gif" and fps > MAX_GIF_FPS:
+        warnings.warn(f"Browsers play no GIF above {MAX_GIF_FPS} fps, so it has that rate. Use .mp4.", stacklevel=1)
+        fps = MAX_GIF_FPS
+    fps = int(fps) if fps == int(fps) else fps  # JSON then says 30, not 30.0.
+    animations = [_checked(animation, path).resampled(fps) for animation in animations]
+    first = animations[0]
+    try:
+        with replacing(path) as scratch:
+            match extension:
+                case ".gif":
+                    write_gif(first, scratch, camera, size or VIDEO_SIZE)
+                case ".mp4":
+                    write_mp4(first, scratch, camera, size or VIDEO_SIZE)
+                case ".motion":
+                    _write_segments(first, scratch, camera)
+                case ".bvh":
+                    write_bvh(first, scratch)
+                case ".html":
+                    _write_player(first, scratch, camera)
+                case ".npy":
+                    with scratch.open("wb") as file:
+                        np.save(file, first.clip)
+                case ".glb":
+                    from stickgen.motion.write.glb import write_glb  # pygltflib is slow to import.
+
+                    write_glb(animations, scratch)
+                case ".png":
+                    sheet, atlas = sprites.draw_sheet(animations, path, camera, size or SPRITE_SIZE)
+                    sheet.save(scratch, "PNG")
+                    write_json(sprites.atlas_path(path), atlas)
+    except OSError as error:
+        raise StickgenError(f"{path} cannot be written ({error.strerror or error}). Choose another place.") from None
+    return animations
+
+
+def _checked(animation: Animation, path: Path) -> Animation:
+    clip = np.asarray(animation.clip, dtype=np.float32)
+    if clip.shape[1:] != (len(sk.JOINTS), 3) or not len(clip):
         raise StickgenError(f"{path}: the clip has shape {list(clip.shape)}. Give one clip, [frames, 16, 3].")
     if not np.isfinite(clip).all():
         raise StickgenError(f"{path}: the clip has values that are not finite. Cut or repair those frames.")
-    if not MIN_SIZE <= size <= MAX_SIZE:
-        raise StickgenError(f"{path}: size is {size}. Choose {MIN_SIZE} to {MAX_SIZE} pixels.")
-    try:
-        with replacing(path) as scratch:
-            match path.suffix.lower():
-                case ".gif":
-                    write_gif(clip, scratch, description, camera, size)
-                case ".mp4":
-                    write_mp4(clip, scratch, description, camera, size)
-                case ".motion":
-                    write_segments(clip, scratch, description, camera)
-                case ".bvh":
-                    write_bvh(clip, scratch)
-                case ".html":
-                    write_player(clip, scratch, description, camera)
-                case ".npy":
-                    with scratch.open("wb") as file:
-                        np.save(file, clip)
-    except OSError as error:
-        raise StickgenError(f"{path} cannot be written ({error.strerror or error}). Choose another place.") from None
+    return replace(animation, clip=clip)
+
+
+def _write_segments(animation: Animation, path: Path, camera: str) -> None:
+    """Write Stick-Gen's `.motion` file: twelve flat line segments a frame, in JSON.
+
+    The view is fixed, level and without perspective, so that the values stay metres and the floor Y = 0.
+    """
+    flat = animation.clip @ axes(camera, level=True)[:2].T
+    flat[:, sk.PELVIS] = (flat[:, sk.L_HIP] + flat[:, sk.R_HIP]) / 2
+    content = {
+        "meta": {
+            "version": "1.0",
+            "generator": "stickgen",
+            "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "fps": animation.fps,
+            "duration": animation.seconds,
+            "total_frames": len(flat),
+            "description": animation.description,
+        },
+        "skeleton": {
+            "type": "stick_figure_12_segment_v3",
+            "joint_format": "xy_lines_flat",
+            "input_dim": 4 * len(SEGMENTS),
+            "segments": list(SEGMENTS),
+        },
+        "motion": flat[:, np.array(list(SEGMENTS.values()))].round(4).ravel().tolist(),
+        "actions": [],
+    }
+    path.write_text(json.dumps(content) + "\n", encoding="utf-8")
+
+
+def _write_player(animation: Animation, path: Path, camera: str) -> None:
+    """Write one HTML page that plays the clip with no network."""
+    from jinja2 import Template
+
+    views = [Camera(animation, name) for name in CAMERAS]
+    scene = {
+        "fps": animation.fps,
+        "frames": figure.with_feet_and_eyes(animation.clip.astype(float)).round(3).tolist(),
+        "focus": views[0].focus.round(4).tolist(),
+        "turn": np.degrees(views[0].turn).round(2).tolist(),
+        "halfView": max(view.half_view + abs(view.rise) for view in views),
+        "distance": DISTANCE,
+        "cameras": CAMERAS,
+        "camera": camera,
+        "colours": figure.COLOURS,
+        "strokes": figure.STROKES,
+        "light": figure.LIGHT,
+        "markSpacing": figure.MARK_SPACING,
+        "floorRadius": figure.FLOOR_RADIUS,
+    }
+    template = Template(files(__package__).joinpath("player.html").read_text(encoding="utf-8"), autoescape=True)
+    path.write_text(template.render(description=animation.description, scene=scene), encoding="utf-8")

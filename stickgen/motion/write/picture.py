@@ -1,23 +1,30 @@
-"""Draws a clip's frames: a marked floor, a shadow, the figure and a caption."""
+"""Draw a clip's frames (floor, shadow, figure and caption), and save them as a GIF, an MP4 or a contact sheet."""
 
 import math
+import subprocess
 import textwrap
 import unicodedata
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from stickgen.files import replacing
 from stickgen.motion.skeleton import Array
+from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.camera import Camera
 from stickgen.motion.write.figure import COLOURS, FLOOR_RADIUS, LIGHT, MARK_SPACING, STROKES, with_feet_and_eyes
 
 OVERSAMPLING = 3  # Pillow's shapes have hard edges, so they are drawn larger and averaged down.
 _TURN = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 RIM = FLOOR_RADIUS * np.stack([np.cos(_TURN), 0 * _TURN, np.sin(_TURN)], axis=1)
-_STEPS = np.arange(-4, 5) * MARK_SPACING
-GRID = np.array([(x, 0, z) for x in _STEPS for z in _STEPS])
+GRID = np.array([(x, 0, z) for x in range(-6, 7) for z in range(-6, 7)])
+MAX_GIF_FPS = 50  # Browsers slow a delay of under 20 ms to 100 ms.
+CELL, LABEL = 160, 22  # A contact sheet's pictures and labels, in pixels.
+# The colours that meet at an edge, and how many shades go between them. Few shades make a small file.
+EDGES = (("sky", "body", 3), ("sky", "left", 2), ("sky", "right", 2), ("body", "left", 1), ("left", "right", 1))
 
 
 def caption(text: str, width: int, height: int, font_size: int, centred: bool = True) -> Image.Image:
@@ -46,17 +53,27 @@ def _stroke(pen: ImageDraw.ImageDraw, points: list[list[float]], radius: float, 
         pen.polygon([(round(x + dx * r), round(y + dy * r)) for x, y, r in corners], colour)
 
 
+def draw_figure(pen: ImageDraw.ImageDraw, pixels: list[list[float]], nearness: list[float]) -> None:
+    """Draw the strokes through (x, y, pixels a metre) points, the farthest first."""
+    for colour, radius, joints in sorted(STROKES, key=lambda s: sum(nearness[joint] for joint in s[2]) / len(s[2])):
+        _stroke(pen, [pixels[joint] for joint in joints], radius, COLOURS[colour])
+
+
 class Scene:
     """Square pictures of one clip. A description takes a band across the top."""
 
-    def __init__(self, clip: Array, camera: str, size: int, description: str = "") -> None:
+    def __init__(self, animation: Animation, camera: str, size: int) -> None:
         self.size = size
-        self.band = size // 8 if description.strip() else 0
-        self.points = with_feet_and_eyes(clip)
-        self.camera = Camera(clip, camera)
+        self.band = size // 8 if animation.description.strip() else 0
+        self.points = with_feet_and_eyes(animation.clip)
+        self.camera = Camera(animation, camera)
+        # A loop travels a whole number of marks, so that the floor too looks the same at both ends.
+        travel = np.abs([animation.cycle.x, 0, animation.cycle.z])
+        marks = np.round(travel / MARK_SPACING)
+        self.spacing = np.where(marks, travel / np.maximum(marks, 1), MARK_SPACING)
         self.page = Image.new("RGB", (size, size), COLOURS["sky"])
         if self.band:
-            self.page.paste(caption(description, size, self.band, max(8, size // 23)))
+            self.page.paste(caption(animation.description, size, self.band, max(8, size // 23)))
         self._floor_focus, self._floor = np.full(3, np.inf), self.page
 
     def pixels(self, points: Array, frame: int) -> Array:
@@ -68,7 +85,7 @@ class Scene:
     def _draw_floor(self, frame: int) -> Image.Image:
         """A disc that goes with the camera, and marks that stay where they are in the world."""
         focus = self.camera.focus[frame]
-        if np.abs(focus - self._floor_focus).max() < 1e-4:
+        if np.abs(focus - self._floor_focus).max() < 1e-4 and not self.camera.turn.any():
             return self._floor
         under = focus * [1, 0, 1]
         if abs(focus[1] - self._floor_focus[1]) > 1e-4:
@@ -79,7 +96,7 @@ class Scene:
             self._disc = self.page.copy()
             self._disc.paste(COLOURS["floor"], mask=mask)
         self._floor_focus, self._floor = focus, self._disc.copy()
-        marks = np.round(under / MARK_SPACING) * MARK_SPACING + GRID
+        marks = (np.round(under / self.spacing) + GRID) * self.spacing
         inside = FLOOR_RADIUS - 0.05 - np.linalg.norm(marks - under, axis=1)
         x, y, scale = self.pixels(marks, frame).T / OVERSAMPLING
         wide = 0.04 * scale * np.clip(inside / 0.4, 0, 1)
@@ -109,8 +126,7 @@ class Scene:
         pen = ImageDraw.Draw(patch)
         for _, radius, joints in STROKES:
             _stroke(pen, [on_floor[joint] for joint in joints], min(radius, 0.06) * 0.8, COLOURS["shadow"])
-        for colour, radius, joints in sorted(STROKES, key=lambda s: sum(upright[j][2] for j in s[2]) / len(s[2])):
-            _stroke(pen, [upright[joint] for joint in joints], radius, COLOURS[colour])
+        draw_figure(pen, upright, figure[:, 2].tolist())
         picture.paste(patch.reduce(OVERSAMPLING), (left, top))
         return picture
 
@@ -120,3 +136,53 @@ def _dot(width: int, height: int) -> Image.Image:
     large = Image.new("L", (max(width, 1) * 4, max(height, 1) * 4))
     ImageDraw.Draw(large).ellipse((0, 0, large.width - 1, large.height - 1), 255)
     return large.reduce(4)
+
+
+def frame_durations(frames: int, fps: float, tick: int) -> list[int]:
+    """Milliseconds for each frame, in multiples of `tick`, rounded so that the errors do not add up."""
+    return (np.diff(np.round(np.arange(frames + 1) * 1000 / fps / tick)).astype(int) * tick).tolist()
+
+
+@cache
+def _palette() -> Image.Image:
+    rgb = {name: np.array(ImageColor.getrgb(colour)) for name, colour in COLOURS.items()}
+    shades = [np.linspace(rgb[one], rgb[other], count + 2)[1:-1] for one, other, count in EDGES]
+    image = Image.new("P", (1, 1))
+    image.putpalette(np.vstack([*rgb.values(), *shades]).round().astype(np.uint8).tobytes())
+    return image
+
+
+def write_gif(animation: Animation, path: Path, camera: str, size: int) -> None:
+    scene = Scene(animation, camera, size)
+    delays = frame_durations(len(animation.clip), animation.fps, tick=10)
+    frames = (scene.draw(frame).quantize(palette=_palette(), dither=Image.Dither.NONE) for frame in range(len(delays)))
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=delays, loop=0, optimize=True)
+
+
+def write_mp4(animation: Animation, path: Path, camera: str, size: int) -> None:
+    from imageio_ffmpeg import get_ffmpeg_exe
+
+    size += size % 2  # yuv420p halves the colour planes.
+    scene = Scene(animation, camera, size)
+    path.touch()  # If the folder is not writable, this says so more plainly than ffmpeg.
+    source = f"-f rawvideo -pix_fmt rgb24 -s {size}x{size} -r {animation.fps} -i -"
+    encoding = "-c:v libx264 -pix_fmt yuv420p -crf 18 -movflags +faststart -f mp4"
+    command = [get_ffmpeg_exe(), *f"-y -v error {source} {encoding}".split(), str(path.absolute())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin
+        encoder.stdin.writelines(scene.draw(frame).tobytes() for frame in range(len(animation.clip)))
+    if encoder.returncode:
+        raise OSError(f"ffmpeg ended with status {encoder.returncode}")
+
+
+def contact_sheet(rows: list[tuple[str, Array]], path: Path, columns: int = 8, camera: str = "three-quarter") -> None:
+    """Write a PNG with one labelled row of evenly spaced frames for each clip."""
+    sheet = Image.new("RGB", (columns * CELL, len(rows) * (LABEL + CELL)))
+    for row, (label, clip) in enumerate(rows):
+        top = row * (LABEL + CELL)
+        sheet.paste(caption(label, sheet.width, LABEL, 14, centred=False), (0, top))
+        scene = Scene(Animation(clip), camera, CELL)
+        for column, frame in enumerate(np.linspace(0, len(clip) - 1, columns).round().astype(int)):
+            sheet.paste(scene.draw(frame), (column * CELL, top + LABEL))
+    with replacing(Path(path)) as scratch:
+        sheet.save(scratch, "PNG")

@@ -1,4 +1,4 @@
-"""Joint positions to the rotations of a conventional rig, whose rest pose is the T-pose.
+"""Convert joint positions to the rotations of a conventional rig, whose rest pose is the T-pose.
 
 Positions fix where each bone points but not its twist. A second direction settles that: the line of the hips or
 shoulders for the trunk, and the axis of the knee or elbow for a limb.
@@ -10,12 +10,14 @@ import numpy as np
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import Array, unit
+from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.figure import L_TOE, R_TOE, foot, with_feet_and_eyes
 
-MAX_TWIST = np.radians(45)  # In one frame.
-SURE = np.sin(np.radians(12))  # A limb bent this far shows its hinge clearly.
-OVERSTRETCH = np.sin(np.radians(25))  # Up to here, a bend the wrong way is taken as that, and not as half a turn.
-POSE = with_feet_and_eyes(sk.REST[None].astype(float))[0]
+RIGID = 0.001  # m. A bone whose length varies by more is animated by position too, so that its joints stay true.
+MAX_TWIST = np.radians(45) * sk.FPS  # Radians a second.
+CLEAR_BEND = np.sin(np.radians(12))  # A limb bent this far shows its hinge clearly.
+HYPEREXTENSION = np.sin(np.radians(25))  # Up to here, a backward bend is taken as that, and not as half a twist.
+T_POSE = with_feet_and_eyes(sk.REST[None].astype(float))[0]
 
 
 class Joint(NamedTuple):
@@ -23,22 +25,21 @@ class Joint(NamedTuple):
     parent: str | None
     at: int  # The point it sits on.
     aim: int | None  # The point it turns towards; None turns with its parent.
-    order: str  # The usual Euler order. The middle axis, which locks at 90 degrees, is the one used least.
 
 
 def _side(name: str, shoulder: int, hip: int, toe: int) -> tuple[list[Joint], list[Joint]]:
     """Collar bones and hip joints sit on their parent's point, and let shoulders and hips move apart from the spine."""
     arm = [
-        Joint(f"{name}Shoulder", "Spine1", sk.NECK, shoulder, "ZYX"),
-        Joint(f"{name}Arm", f"{name}Shoulder", shoulder, shoulder + 1, "ZYX"),
-        Joint(f"{name}ForeArm", f"{name}Arm", shoulder + 1, shoulder + 2, "YZX"),
-        Joint(f"{name}Hand", f"{name}ForeArm", shoulder + 2, None, "ZYX"),
+        Joint(f"{name}Shoulder", "Spine1", sk.NECK, shoulder),
+        Joint(f"{name}Arm", f"{name}Shoulder", shoulder, shoulder + 1),
+        Joint(f"{name}ForeArm", f"{name}Arm", shoulder + 1, shoulder + 2),
+        Joint(f"{name}Hand", f"{name}ForeArm", shoulder + 2, None),
     ]
     leg = [
-        Joint(f"{name[0]}HipJoint", "Hips", sk.PELVIS, hip, "ZYX"),
-        Joint(f"{name}UpLeg", f"{name[0]}HipJoint", hip, hip + 1, "XZY"),
-        Joint(f"{name}Leg", f"{name}UpLeg", hip + 1, hip + 2, "XZY"),
-        Joint(f"{name}Foot", f"{name}Leg", hip + 2, toe, "XYZ"),
+        Joint(f"{name[0]}HipJoint", "Hips", sk.PELVIS, hip),
+        Joint(f"{name}UpLeg", f"{name[0]}HipJoint", hip, hip + 1),
+        Joint(f"{name}Leg", f"{name}UpLeg", hip + 1, hip + 2),
+        Joint(f"{name}Foot", f"{name}Leg", hip + 2, toe),
     ]
     return arm, leg
 
@@ -47,11 +48,11 @@ _LEFT_ARM, _LEFT_LEG = _side("Left", sk.L_SHOULDER, sk.L_HIP, L_TOE)
 _RIGHT_ARM, _RIGHT_LEG = _side("Right", sk.R_SHOULDER, sk.R_HIP, R_TOE)
 # Depth first, as a BVH file lists them.
 RIG = (
-    Joint("Hips", None, sk.PELVIS, sk.L_HIP, "YXZ"),
-    Joint("Spine", "Hips", sk.PELVIS, sk.CHEST, "XZY"),
-    Joint("Spine1", "Spine", sk.CHEST, sk.NECK, "XZY"),
-    Joint("Neck", "Spine1", sk.NECK, sk.HEAD, "XZY"),
-    Joint("Head", "Neck", sk.HEAD, None, "XZY"),
+    Joint("Hips", None, sk.PELVIS, sk.L_HIP),
+    Joint("Spine", "Hips", sk.PELVIS, sk.CHEST),
+    Joint("Spine1", "Spine", sk.CHEST, sk.NECK),
+    Joint("Neck", "Spine1", sk.NECK, sk.HEAD),
+    Joint("Head", "Neck", sk.HEAD, None),
     *_LEFT_ARM, *_RIGHT_ARM, *_LEFT_LEG, *_RIGHT_LEG,
 )  # fmt: skip
 
@@ -60,13 +61,13 @@ def _dot(a: Array, b: Array) -> Array:
     return (a * b).sum(axis=-1, keepdims=True)
 
 
-def _square_to(bone: Array, vector: Array) -> Array:
+def _perpendicular(bone: Array, vector: Array) -> Array:
     return vector - bone * _dot(vector, bone)
 
 
-def _track(bone: Array, wanted: Array, start: Array) -> Array:
-    """[T, 3]: an axis square to `bone` that follows `wanted` as far as that is long, and never flips."""
-    wanted = _square_to(bone, wanted)
+def _track(bone: Array, wanted: Array, start: Array, max_step: float) -> Array:
+    """[T, 3]: an axis perpendicular to `bone` that never flips. The longer `wanted` is, the closer it follows."""
+    wanted = _perpendicular(bone, wanted)
     strength = np.linalg.norm(wanted, axis=-1)
     # Work in angles, from a reference that is carried along with the bone without twisting.
     reference = np.empty_like(bone)
@@ -79,18 +80,18 @@ def _track(bone: Array, wanted: Array, start: Array) -> Array:
     targets = np.arctan2(_dot(wanted, quarter), _dot(wanted, reference))[:, 0]
     angles, angle = np.empty((len(bone), 1)), 0.0
     for frame, (target, length) in enumerate(zip(targets.tolist(), strength.tolist(), strict=True)):
-        span = np.pi if length < OVERSTRETCH else 2 * np.pi
-        turn = ((target - angle + span / 2) % span - span / 2) * min(1, length / SURE) ** 2
-        angles[frame] = angle = angle + (max(-MAX_TWIST, min(MAX_TWIST, turn)) if frame else turn)
+        span = np.pi if length < HYPEREXTENSION else 2 * np.pi
+        turn = ((target - angle + span / 2) % span - span / 2) * min(1, length / CLEAR_BEND) ** 2
+        angles[frame] = angle = angle + (max(-max_step, min(max_step, turn)) if frame else turn)
     return reference * np.cos(angles) + quarter * np.sin(angles)
 
 
-def _frames(points: Array) -> dict[str, Array]:
+def _bone_axes(points: Array, fps: float) -> dict[str, Array]:
     """[T, 3, 3] for each joint that aims. The columns are its bone, its tracked axis and their cross product."""
 
     def direction(start: int, end: int) -> Array:
         bone = points[:, end] - points[:, start]
-        return unit(np.where(_dot(bone, bone) > 1e-12, bone, POSE[end] - POSE[start]))
+        return unit(np.where(_dot(bone, bone) > 1e-12, bone, T_POSE[end] - T_POSE[start]))
 
     hips, shoulders = direction(sk.R_HIP, sk.L_HIP), direction(sk.R_SHOULDER, sk.L_SHOULDER)
     chest_up = direction(sk.CHEST, sk.NECK)
@@ -114,18 +115,27 @@ def _frames(points: Array) -> dict[str, Array]:
             usual = hips if joint.at in (sk.L_HIP, sk.R_HIP) else -shoulders - chest_up * _dot(bone, shoulders)
             lower = direction(joint.aim, joint.aim + 1)
             hinge = np.cross(bone, lower)
-            wanted = hinge + 0.4 * usual * np.maximum(SURE - np.sqrt(_dot(hinge, hinge)), 0)
+            wanted = hinge + 0.4 * usual * np.maximum(CLEAR_BEND - np.sqrt(_dot(hinge, hinge)), 0)
         else:
             wanted = usual = frames[str(joint.parent)][:, :, 1]
-        axis = _track(bone, wanted, usual[0])
+        axis = _track(bone, wanted, usual[0], MAX_TWIST / fps)
         frames[joint.name] = np.stack([bone, axis, np.cross(bone, axis)], axis=-1)
     return frames
 
 
-def local_rotations(clip: Array) -> dict[str, Array]:
+def world_rotations(animation: Animation) -> dict[str, Array]:
+    """[T, 3, 3] for each joint of RIG: its rotation from the T-pose."""
+    # Twist depends on earlier frames, so a loop is tracked from a cycle before: it then starts as it ends.
+    lead = len(animation.clip) if animation.loop else 0
+    posed = _bone_axes(animation.padded(lead)[: lead + len(animation.clip)], animation.fps)
+    rest = _bone_axes(T_POSE[None], animation.fps)
+    world: dict[str, Array] = {}
+    for name, parent, _, aim in RIG:
+        world[name] = world[str(parent)] if aim is None else posed[name][lead:] @ rest[name].mT
+    return world
+
+
+def local_rotations(animation: Animation) -> dict[str, Array]:
     """[T, 3, 3] for each joint of RIG, relative to its parent."""
-    posed, rest = _frames(clip.astype(float)), _frames(POSE[None])
-    world: dict[str | None, Array] = {None: np.eye(3)}
-    for joint in RIG:
-        world[joint.name] = world[joint.parent] if joint.aim is None else posed[joint.name] @ rest[joint.name].mT
-    return {joint.name: world[joint.parent].mT @ world[joint.name] for joint in RIG}
+    world = world_rotations(animation)
+    return {name: world[parent].mT @ world[name] if parent else world[name] for name, parent, _, _ in RIG}

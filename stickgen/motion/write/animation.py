@@ -1,0 +1,140 @@
+"""What the writers are given: a clip with its name and playback facts, and the timing that follows from them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stickgen.motion import skeleton as sk
+from stickgen.motion.skeleton import Array
+
+# A foot is lifted once it has this far to fall in the next _FALL_SECONDS, and lands when only _LANDED is left.
+_LIFTED, _LANDED = 0.04, 0.02  # m
+_FALL_SECONDS = 0.5
+_STAIR = 0.25  # m. A foot that stops higher than this above the body's lowest joint is held in the air.
+
+
+class Travel(NamedTuple):
+    """A movement over the floor: metres along X and Z, and radians about Y, positive to the left."""
+
+    x: float = 0.0
+    z: float = 0.0
+    turn: float = 0.0
+
+    def apply(self, points: Array) -> Array:
+        """Turn [..., 3] about the origin, then move it."""
+        return sk.turned(points, self.turn) + np.array([self.x, 0, self.z])
+
+    def undo(self, points: Array) -> Array:
+        return sk.turned(points - np.array([self.x, 0, self.z]), -self.turn)
+
+
+@dataclass(frozen=True)
+class Animation:
+    clip: Array  # [frames, 16, 3]
+    name: str = "animation"
+    description: str = ""
+    loop: bool = False  # Frame 0 follows the last frame, once moved by `cycle`. No frame is repeated.
+    removed: Travel | None = None  # For a clip made in place: the travel taken out, a second, in the figure's own axes.
+    fps: float = sk.FPS
+
+    @property
+    def seconds(self) -> float:
+        return len(self.clip) / self.fps
+
+    @cached_property
+    def cycle(self) -> Travel:
+        """One cycle's travel: the move that joins a loop's first frames most smoothly to its last."""
+        if not self.loop or self.removed is not None or len(self.clip) < 3:
+            return Travel()
+        # The fifth difference across the seam is zero when these two weighted poses coincide (a Procrustes fit).
+        weights = np.array([10, -5, 1])[:, None, None] / 6
+        start, end = (weights * self.clip[:3]).sum(axis=0), (weights * self.clip[:-4:-1]).sum(axis=0)
+        (x0, _, z0), (x1, _, z1) = (start - start.mean(axis=0)).T, (end - end.mean(axis=0)).T
+        turn = float(np.arctan2(z0 @ x1 - x0 @ z1, x0 @ x1 + z0 @ z1))
+        x, _, z = (end - sk.turned(start, turn)).mean(axis=0).tolist()
+        return Travel(x, z, turn)
+
+    def padded(self, margin: int) -> Array:
+        """The clip with `margin` more frames at each end: a loop's other cycles, or else the motion extrapolated."""
+        clip = self.clip.astype(float)
+        if not self.loop:
+            return np.pad(clip, ((margin, margin), (0, 0), (0, 0)), mode="reflect", reflect_type="odd")
+        cycles = [clip]
+        for _ in range(-(-margin // len(clip))):
+            cycles = [self.cycle.undo(cycles[0]), *cycles, self.cycle.apply(cycles[-1])]
+        first = len(cycles) // 2 * len(clip)
+        return np.concatenate(cycles)[first - margin : first + len(clip) + margin]
+
+    def resampled(self, fps: float) -> "Animation":
+        """The same motion at another frame rate, by a cubic spline that keeps bone lengths.
+
+        A loop must last a whole number of frames, so it may be stretched by up to half of one.
+        """
+        if fps == self.fps:
+            return self
+        from scipy.interpolate import CubicSpline
+
+        frames, margin = max(1, round(self.seconds * fps)), 8
+        step = len(self.clip) / frames if self.loop else self.fps / fps
+        source = self.padded(margin)
+        known, wanted = np.arange(len(source)) - margin, np.arange(frames) * step
+        clip = CubicSpline(known, source)(wanted)
+        # Interpolated bones cut the corner of their arc, and extrapolated ones overshoot it.
+        lengths = np.linalg.norm(sk.bones(self.clip), axis=-1).T
+        lengths = np.stack([np.interp(wanted, np.arange(len(self.clip)), bone) for bone in lengths], axis=1)
+        bones = sk.unit(sk.bones(clip)) * lengths[..., None]
+        for joint in range(1, len(sk.JOINTS)):
+            clip[:, joint] = clip[:, sk.PARENTS[joint]] + bones[:, joint - 1]
+        speed = step * fps / self.fps
+        removed = self.removed and Travel(*(rate * speed for rate in self.removed))
+        return replace(self, clip=clip.astype(np.float32), fps=fps, removed=removed)
+
+    def footfalls(self) -> list[tuple[int, str]]:
+        """(frame, "left" or "right") for each landing of a foot. Only heights count, so it works in place too."""
+        frames, ahead = len(self.clip), max(1, round(_FALL_SECONDS * self.fps))
+        # A loop runs twice, so that a foot lifted at its end can land at its start.
+        played = self.clip[np.arange(2 * frames + ahead) % frames] if self.loop else self.clip
+        heights = played[:, sk.ANKLES, 1]
+        if not self.loop:  # A foot that is up when the clip ends has not landed.
+            heights = np.concatenate([heights, np.full((ahead, 2), heights[-ahead:].min())])
+        lowest_ahead = np.lib.stride_tricks.sliding_window_view(heights, ahead + 1, axis=0).min(axis=-1)
+        to_fall = heights[:-ahead] - lowest_ahead
+        low = (played[:, sk.ANKLES, 1] - played[..., 1].min(axis=1, keepdims=True)) < _STAIR
+        found, first = [], frames if self.loop else 0
+        for foot, side in enumerate(("left", "right")):
+            lifted = False
+            for frame, height in enumerate(to_fall[:, foot].tolist()):
+                if lifted and height < _LANDED and low[frame, foot]:
+                    lifted = False
+                    found.append((frame - first, side))
+                lifted = lifted or height > _LIFTED
+        return sorted(footfall for footfall in found if footfall[0] >= 0)
+
+    def metadata(self) -> dict[str, Any]:
+        """What an engine needs beside the poses, as it goes into a GLB's extras, an atlas and a manifest."""
+        facts: dict[str, Any] = {
+            "name": self.name,
+            "prompt": self.description,
+            "fps": self.fps,
+            "frames": len(self.clip),
+            "seconds": _rounded(self.seconds),
+            "loop": self.loop,
+            "in_place": self.removed is not None,
+            "footfalls": [
+                {"time": _rounded(frame / self.fps), "frame": frame, "foot": foot} for frame, foot in self.footfalls()
+            ],
+        }
+        if self.removed is not None:
+            x, z, turn = self.removed
+            facts["velocity"] = [_rounded(x), 0.0, _rounded(z)]
+            facts |= {"speed": _rounded(np.hypot(x, z)), "turn_rate": _rounded(np.degrees(turn))}
+        elif self.loop:
+            x, z, turn = self.cycle
+            facts |= {"cycle_travel": [_rounded(x), 0.0, _rounded(z)], "cycle_turn": _rounded(np.degrees(turn))}
+        return facts
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 4) + 0.0  # The sum turns -0.0 into 0.0.
