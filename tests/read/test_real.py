@@ -23,7 +23,7 @@ pytestmark = [needs_shared, pytest.mark.xdist_group("real_motion")]
 EXPORTERS = {
     "cmu_02_01_daz": ("y", 5), "cmu_05_20_daz": ("y", 8), "cmu_05_20_motionbuilder": ("y", 1),
     "cmu_16_01_wrong_rate": ("y", 0), "cmu_jumping_jacks": ("y", 0), "fair_dab": ("z", 35),
-    "fair_wave_hello": ("z", 218), "rokoko_dance": ("y", 0), "xsens_tpose": ("y", 1),
+    "fair_wave_hello": ("z", 281), "rokoko_dance": ("y", 0), "xsens_tpose": ("y", 1),
 }  # fmt: skip
 
 

@@ -66,7 +66,7 @@ def read_amc(path: Path) -> Capture:
             positions[:, joint] += shift
             rotations.append(above @ turn)
     names += [f"{names[leaf]}_end" for leaf in leaves]
-    return Capture("ASF/AMC", names, parents, positions, DEFAULT_FPS, rest_pose(parents, offsets))
+    return Capture("ASF/AMC", names, parents, positions, DEFAULT_FPS, rest_pose(parents, offsets), right_handed=True)
 
 
 def _local(bone: Bone, columns: Array, axis_to_radians: float, to_radians: float) -> tuple[Array, Array]:

@@ -1,9 +1,10 @@
-"""Biovision hierarchy (.bvh) files."""
+"""Read Biovision hierarchy (.bvh) files."""
 
 import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,18 @@ from stickgen.motion.read.capture import (
     MAX_JOINTS,
     Capture,
     Lines,
+    blocks,
     check_size,
     euler,
     fault,
+    length,
     open_lines,
     rest_pose,
+    typical,
 )
 from stickgen.motion.skeleton import Array
 
 CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
-BLOCK = 1024  # Frames posed at a time, which bounds the memory that rotations take.
 
 
 @dataclass
@@ -31,6 +34,7 @@ class Joint:
     parent: int
     offset: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
     channels: dict[str, int] = field(default_factory=dict)  # Name to column, in the file's order.
+    relative: bool = False  # Whether position channels add to the offset. Usually they replace it.
 
 
 def read_bvh(path: Path) -> Capture:
@@ -40,20 +44,22 @@ def read_bvh(path: Path) -> Capture:
         if not frames.is_integer() or frames < 1:
             raise lines.fault(f"the take has {frames:g} frames. Export it again with its animation.")
         check_size(path, lines.number, int(frames), len(joints))
-        promise = lines.number
+        count_line = lines.number
         frame_time = _header(lines, "Frame Time")
-        values = _motion(lines, int(frames), width, promise)
-    _add_head_tips(joints)
+        values = _motion(lines, int(frames), width, count_line)
+    for joint in joints:
+        joint.relative = _has_relative_positions(joint, values)
     positions = np.empty((len(values), len(joints), 3), dtype=np.float32)
-    for start in range(0, len(values), BLOCK):
-        positions[start : start + BLOCK] = _pose(joints, values[start : start + BLOCK])
-    parents = [joint.parent for joint in joints]
+    for block in blocks(len(values)):
+        positions[block] = _pose(joints, values[block])
+    names, parents = [joint.name for joint in joints], [joint.parent for joint in joints]
     rest = rest_pose(parents, np.array([joint.offset for joint in joints]))
-    return Capture("BVH", [joint.name for joint in joints], parents, positions, frame_time and 1 / frame_time, rest)
+    fps = frame_time and 1 / frame_time
+    return Capture("BVH", names, parents, positions, fps, rest, partial(_world_rotation, joints, values))
 
 
 def _statements(lines: Lines) -> Iterator[list[str]]:
-    """The words of each statement. Some exporters put a brace on the same line as a joint's name."""
+    """Yield the words of each statement. Some exporters put a brace on the same line as a joint's name."""
     for line in lines:
         yield from (part.split() for part in re.split(r"([{}])", line) if part.strip())
 
@@ -99,41 +105,62 @@ def _header(lines: Lines, key: str) -> float:
     return lines.numbers(value.split(), 1)[0]
 
 
-def _motion(lines: Lines, frames: int, width: int, promise: int) -> Array:
-    """Grows with the lines that are really there, so a false frame count costs no memory."""
+def _motion(lines: Lines, frames: int, width: int, count_line: int) -> Array:
+    """Read [frames, width] channel values. The count may be off by one, as some exporters write it.
+
+    The buffer grows with the rows that are really there, so a false count costs no memory.
+    """
     values = array("f")
     for line in lines:
-        if len(values) == frames * width:
-            raise lines.fault(f"there are more frames than the {frames} that line {promise} says. Correct that line.")
+        if len(values) > frames * width:
+            raise lines.fault(
+                f"there are more frames than the {frames} that line {count_line} says. Correct that line."
+            )
         values.fromlist(lines.numbers(line.split(), width))
-    if len(values) < frames * width:
+    if len(values) < max(frames - 1, 1) * width:
         raise fault(
             lines.path,
-            promise,
+            count_line,
             f"the header says {frames} frames, but the file ends after {len(values) // width}, at line {lines.number}. "
             "Export it again, or correct the count.",
         )
-    return np.frombuffer(values, dtype=np.float32).reshape(frames, width)
+    return np.frombuffer(values, dtype=np.float32).reshape(-1, width)
 
 
-def _add_head_tips(joints: list[Joint]) -> None:
-    """A head with no End Site of any length still nods: give it one that continues the neck."""
-    tips = {joint.name for joint in joints if any(joint.offset)}
-    for index, joint in enumerate(list(joints)):
-        if joint.channels and joint.name.lower().endswith("head") and f"{joint.name}_end" not in tips:
-            joints.append(Joint(f"{joint.name}_end", index, joint.offset))
+def _has_relative_positions(joint: Joint, values: Array) -> bool:
+    """Whether position channels stay near zero, so that replacing the offset with them would collapse the bone."""
+    columns = {"xyz".index(name[0]): column for name, column in joint.channels.items() if name.endswith("position")}
+    if joint.parent < 0 or not columns:
+        return False
+    replaced = np.array(joint.offset)[list(columns)]
+    return bool(typical(length(values[:, list(columns.values())]), 90) < 0.1 * length(replaced))
+
+
+def _local_rotation(joint: Joint, values: Array) -> Array:
+    turns = {name[0]: column for name, column in joint.channels.items() if name.endswith("rotation")}
+    return euler("".join(turns), np.radians(values[:, list(turns.values())], dtype=float))
+
+
+def _world_rotation(joints: list[Joint], values: Array, joint: int) -> Array:
+    rotations = np.tile(np.eye(3, dtype=np.float32), (len(values), 1, 1))
+    while joint >= 0:
+        for block in blocks(len(values)):
+            rotations[block] = _local_rotation(joints[joint], values[block]) @ rotations[block]
+        joint = joints[joint].parent
+    return rotations
 
 
 def _pose(joints: list[Joint], values: Array) -> Array:
+    """Return [frames, joints, 3] world positions by forward kinematics."""
     positions = np.empty((len(values), len(joints), 3))
     rotations: list[Array] = []
     for index, joint in enumerate(joints):
         offset = np.tile(joint.offset, (len(values), 1))
         for name, column in joint.channels.items():
             if name.endswith("position"):
-                offset[:, "xyz".index(name[0])] = values[:, column]
-        turns = {name[0]: column for name, column in joint.channels.items() if name.endswith("rotation")}
-        rotation = euler("".join(turns), np.radians(values[:, list(turns.values())], dtype=float))
+                axis = "xyz".index(name[0])
+                offset[:, axis] = values[:, column] + joint.relative * joint.offset[axis]
+        rotation = _local_rotation(joint, values)
         if joint.parent >= 0:
             offset = positions[:, joint.parent] + np.einsum("tij,tj->ti", rotations[joint.parent], offset)
             rotation = rotations[joint.parent] @ rotation

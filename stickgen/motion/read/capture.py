@@ -1,6 +1,6 @@
-"""What every reader returns, what a user may say about a file, and the limits on files."""
+"""What the readers share: the `Capture` they return, size limits, line-by-line parsing and array helpers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,13 +18,15 @@ MAX_POINTS = 20_000_000  # Frames times joints: 240 MB of positions.
 MAX_LINE = 2**20
 MAX_SECONDS = 4 * 3600
 MIN_FPS, MAX_FPS = 5, 2000
+BLOCK = 2048  # Frames worked on at a time, which bounds the memory for intermediate results.
+SAMPLE = 2000  # Frames that are enough for a statistic of a take.
 
 AXES = {"y": (0, 1, 0), "z": (0, 0, 1), "x": (1, 0, 0), "-y": (0, -1, 0), "-z": (0, 0, -1), "-x": (-1, 0, 0)}
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What overrides the file and the readers' own judgement."""
+    """A user's settings for a file, which override what it states and what is inferred."""
 
     fps: float | None = None
     up: str | None = None
@@ -39,24 +41,29 @@ class Capture:
     names: list[str]
     parents: list[int]
     positions: Array  # [frames, joints, 3]
-    fps: float
-    rest: Array | None = None  # [joints, 3] with no rotation applied, where the format has such a pose.
+    fps: float  # 0 where the file states none.
+    rest: Array | None = None  # [joints, 3], where the format has a rest pose.
+    rotation: Callable[[int], Array] | None = None  # A joint's [frames, 3, 3] world rotation from the rest pose.
     up: str | None = None  # Where the format fixes it.
+    usual_up: str = "y"
     right_handed: bool = False  # Whether the format is sure to be.
+    neck_lean: float = 0.0  # Radians that the neck bone leans forward at rest, in a format with no rest pose.
 
 
 def fault(path: Path, line: int | None, message: str) -> StickgenError:
+    """Return an error that names the file, and the line if there is one."""
     return StickgenError(f"{path}, line {line}: {message}" if line else f"{path}: {message}")
 
 
 def check_size(path: Path, line: int | None, frames: int, joints: int) -> None:
+    """Refuse a take that is over the limits, before memory is spent on it."""
     if frames > MAX_FRAMES or frames * joints > MAX_POINTS:
         limit = min(MAX_FRAMES, MAX_POINTS // joints)
         raise fault(path, line, f"{frames:,} frames is over the limit of {limit:,} for this rig. Split the take.")
 
 
 class Lines:
-    """The lines of a text file that are not blank, one at a time, and refusals that name the current one."""
+    """Iterate over a text file's non-blank lines, and make errors that name the current one."""
 
     def __init__(self, path: Path, raw: Iterator[str]) -> None:
         self.path, self.number, self._raw = path, 0, raw
@@ -107,8 +114,29 @@ def euler(axes: str, radians: Array) -> Array:
 
 
 def rest_pose(parents: list[int], offsets: Array) -> Array:
+    """Return the joints' positions with no rotation applied."""
     rest = np.array(offsets, dtype=float)
     for joint, parent in enumerate(parents):
         if parent >= 0:
             rest[joint] += rest[parent]
     return rest
+
+
+def blocks(frames: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, frames, BLOCK))
+
+
+def sample(points: Array) -> Array:
+    """Return up to SAMPLE of the finite frames of [frames, joints, 3], evenly spread."""
+    finite = np.flatnonzero(np.isfinite(points).all(axis=(1, 2)))
+    return points[finite[:: len(finite) // SAMPLE + 1]]
+
+
+def length(vectors: Array) -> Array:
+    return np.linalg.norm(vectors, axis=-1)
+
+
+def typical(values: Array, percentile: float = 50) -> Array:
+    """Return a percentile over the frames that are finite."""
+    kept = np.sort(values[np.isfinite(values).reshape(len(values), -1).all(axis=1)], axis=0)
+    return kept[int(percentile / 100 * len(kept))] if len(kept) else values[0]

@@ -1,4 +1,4 @@
-"""Any readable motion file, as one take in the project's form."""
+"""Read any supported motion file as one clip in the project's form."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,21 +9,13 @@ from stickgen.motion import skeleton as sk
 from stickgen.motion.read.amc import read_amc
 from stickgen.motion.read.arrays import read_npy, read_npz
 from stickgen.motion.read.bvh import read_bvh
-from stickgen.motion.read.capture import MAX_BYTES, MAX_FPS, MAX_SECONDS, MIN_FPS, Capture, Hints, fault
+from stickgen.motion.read.capture import MAX_BYTES, MAX_FPS, MAX_SECONDS, MIN_FPS, Capture, Hints, blocks, fault
+from stickgen.motion.read.floor import floor_height
 from stickgen.motion.read.ntu import read_ntu
-from stickgen.motion.read.retarget import (
-    LEG,
-    finite_frames,
-    floor_height,
-    gather,
-    is_reflected,
-    leg_length,
-    native_mapping,
-    retarget,
-)
+from stickgen.motion.read.orientation import find_up, is_left_handed, y_up
+from stickgen.motion.read.retarget import LEG, leg_length, mapped_joints, native_mapping, place_torso, retarget
 from stickgen.motion.read.rig import map_joints
 from stickgen.motion.read.timing import lead_in, resample
-from stickgen.motion.read.upright import find_up, y_up
 from stickgen.motion.skeleton import Array
 
 READERS = {".bvh": read_bvh, ".amc": read_amc, ".npy": read_npy, ".npz": read_npz, ".skeleton": read_ntu}
@@ -46,51 +38,61 @@ class Reading:
 
 
 def read_motion(path: Path | str, hints: Hints | None = None) -> Array:
-    """The whole take as float32 [frames, 16, 3]. Frames that are not finite in the file are NaN."""
+    """Return the whole take as float32 [frames, 16, 3]. Frames that are not finite in the file are NaN."""
     return read_take(Path(path), hints or Hints()).clip
 
 
 @np.errstate(invalid="ignore", over="ignore")
 def read_take(path: Path, hints: Hints) -> Reading:
+    """Read a file, retarget it, and report what was inferred on the way."""
+    reading, native = _read_body(path, hints)
+    if len(reading.joints) < len(sk.JOINTS) or reading.fps != sk.FPS:
+        reading.trimmed_frames = lead_in(reading.clip, reading.fps)
+    reading.clip = resample(reading.clip[reading.trimmed_frames :], reading.fps)
+    reading.clip = clip = retarget(reading.clip, solve_legs=not native)
+    if (finite := np.isfinite(clip).all(axis=(1, 2))).any():
+        floor, first = floor_height(clip), clip[np.argmax(finite)][None].copy()
+        for block in blocks(len(clip)):
+            clip[block] = sk.at_origin(np.concatenate([first, clip[block]]))[1:]
+        if not native or abs(floor) > 0.5:  # The project's own clips know where their floor is.
+            clip[..., 1] -= floor
+    return reading
+
+
+def _read_body(path: Path, hints: Hints) -> tuple[Reading, bool]:
+    """Return a reading in metres with Y up, still at the rig's proportions and rate, and whether the rig is ours."""
     capture = _capture(path)
     fps = _rate(path, capture.fps if hints.fps is None else hints.fps, len(capture.positions))
     mapping = map_joints(capture, hints.joints, path)
     native = native_mapping(capture, mapping)
     mapping = native or mapping
-    body = gather(capture, mapping)
-    if not len(finite_frames(body)):
+    body = mapped_joints(capture.positions, mapping)
+    if np.isnan(body[:, sk.PELVIS]).all():
         raise fault(path, None, "every frame is non-finite (NaN or infinity). Export the take again.")
-    if not leg_length(body) > 0:
+    if not 0 < (leg := leg_length(body)) < np.inf:
         raise fault(path, None, "its legs have no length. Export it again, or correct `joints:` in source.yaml.")
-    scale = LEG / leg_length(body)
-    if native and abs(scale - 1) < 0.05:
-        scale = 1.0
+    reflected = not (native or capture.right_handed) and is_left_handed(capture, mapping, leg, fps)
+    if len(mapping) < len(sk.JOINTS):
+        place_torso(body, capture, mapping, reflected)
+    scale = 1.0 if native and abs(LEG / leg - 1) < 0.05 else LEG / leg
     body *= scale
-    up = hints.up or capture.up or find_up(finite_frames(body), _rest_up(capture, mapping))
+    up = hints.up or capture.up or find_up(body, fps, capture.usual_up, _rest_up(capture, mapping))
     body = y_up(body, up)
-    reflected = not (native or capture.right_handed) and is_reflected(body)
     if reflected:
         body[..., 0] *= -1
-    trimmed = 0 if len(mapping) == len(sk.JOINTS) and fps == sk.FPS else lead_in(body, fps)
-    body = resample(body[trimmed:], fps)
-    clip = sk.from_directions(body[:, sk.PELVIS], sk.bones(body)) if native else retarget(body)
-    if len(whole := finite_frames(clip)):
-        floor = floor_height(whole)
-        clip = sk.at_origin(np.concatenate([whole[:1], clip]))[1:]
-        if not native or abs(floor) > 0.5:  # The project's own clips know where their floor is.
-            clip[..., 1] -= floor
-    return Reading(
-        clip=clip,
+    reading = Reading(
+        clip=body,
         format=capture.format,
         rig_joints=sum(not name.endswith("_end") for name in capture.names),
         joints={name: capture.names[joint] for name, joint in mapping.items()},
         fps=fps,
-        frames=len(capture.positions),
+        frames=len(body),
         up=up,
         metres_per_unit=scale,
-        trimmed_frames=trimmed,
+        trimmed_frames=0,
         reflected=reflected,
     )
+    return reading, bool(native)
 
 
 def _capture(path: Path) -> Capture:
@@ -106,13 +108,13 @@ def _capture(path: Path) -> Capture:
 def _rate(path: Path, fps: float, frames: int) -> float:
     if not MIN_FPS <= fps <= MAX_FPS:
         cause = f"a rate of {fps:g} fps is outside {MIN_FPS} to {MAX_FPS}" if fps else "it states no frame rate"
-        raise fault(path, None, f"{cause}. Give the true one as `fps:` in source.yaml, or with --fps.")
+        raise fault(path, None, f"{cause}. Give the true one as `fps:` in source.yaml, or with --in-fps.")
     if frames / fps > MAX_SECONDS:
         raise fault(path, None, f"it lasts over the limit of {MAX_SECONDS // 3600} hours. Split the take.")
     return float(round(fps)) if abs(fps / round(fps) - 1) < 5e-4 else fps  # Headers round the frame time.
 
 
-def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array:
+def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array | None:
     if capture.rest is None:
-        return np.zeros(3)
+        return None
     return capture.rest[mapping["head"]] - capture.rest[[mapping["l_ankle"], mapping["r_ankle"]]].mean(axis=0)

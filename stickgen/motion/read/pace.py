@@ -14,7 +14,7 @@ def doubt_rate(clip: Array, fps: float) -> str:
     """Why the rate that a clip was read at seems wrong, or ""."""
     if len(clip) < 8 or not np.isfinite(clip).all():
         return ""
-    cure = "give the true rate as `fps:` in source.yaml, or with --fps."
+    cure = "give the true rate as `fps:` in source.yaml, or with --in-fps."
     falls = _falls(clip)
     if falls and not GRAVITY / 3 < (gravity := max(falls)) < GRAVITY * 3:
         likely = USUAL_RATES[np.argmin(np.abs(np.log(USUAL_RATES / (fps * np.sqrt(GRAVITY / gravity)))))]

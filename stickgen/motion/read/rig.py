@@ -1,45 +1,59 @@
-"""Which joints of a rig are the head and the limbs.
+"""Find which joints of a rig are the head and the limbs.
 
 Rigs agree on what a hand and a foot are called, but not on the rest: `LeftShoulder` is a collar in one and the
-upper arm in another. So only the limbs' ends are found by name, and the two joints above each by the hierarchy.
+upper arm in another. So only the limbs' ends are found by name, and the joints above by hierarchy and proportion.
 """
 
 import re
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 from stickgen.errors import nearest
-from stickgen.motion.read.capture import Capture, fault
-from stickgen.motion.skeleton import JOINTS
+from stickgen.motion.read.capture import Capture, fault, length, sample
+from stickgen.motion.skeleton import JOINTS, unit
 
 LIMBS = {
     ("shoulder", "elbow", "wrist"): ({"hand", "wrist"}, {"forearm", "elbow", "lowerarm", "radius"}),
     ("hip", "knee", "ankle"): ({"foot", "ankle"}, {"shin", "knee", "calf", "lowerleg", "leg", "tibia"}),
 }
+SIDES = {"l": {"l", "left"}, "r": {"r", "right"}}
 NEEDED = ("head", *JOINTS[4:])
 CONTROLS = {"ik", "fk", "mch", "pole", "target", "ctrl", "control", "tweak", "effector", "vis"}
 TWISTS = {"twist", "roll", "share", "helper", "tweak", "mch"}
+TIPS = {"end", "top", "tip", "nub", "site"}
 GLUED_SIDE = re.compile(r"(left|right|l|r)(hand|wrist|foot|ankle|forearm|elbow|radius|shin|knee|calf|leg|tibia)")
+UPPER_TO_LOWER = 1.1  # The usual ratio of a thigh to a shin, and of an upper arm to a forearm.
+STRAIGHT, STIFF = np.radians(20), np.radians(3)  # A joint within a bone bends less than this, and varies less.
 
 
 def words(name: str) -> list[str]:
-    """`mixamorig:LeftForeArm` gives left, forearm; `lwrist` gives l, wrist."""
+    """Split a joint's name: `mixamorig:LeftForeArm` gives left, forearm; `lwrist` gives l, wrist."""
     found = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", re.split(r"[:|]", name)[-1])).lower()
     found = re.sub(r"\b(fore|lower) (arm|leg)", r"\1\2", found)
     return re.sub(rf"\b{GLUED_SIDE.pattern}", r"\1 \2 ", found).split()
 
 
 def ancestors(capture: Capture, joint: int) -> list[int]:
-    """From the joint's parent up to the root."""
+    """Return the joints from this one's parent up to the root."""
     chain = []
     while (joint := capture.parents[joint]) >= 0:
         chain.append(joint)
     return chain
 
 
+def descendants(capture: Capture, joint: int) -> list[int]:
+    """Return every joint below this one, parents first."""
+    below = {joint}
+    for other, parent in enumerate(capture.parents):
+        if parent in below:
+            below.add(other)
+    return sorted(below - {joint})
+
+
 def map_joints(capture: Capture, given: dict[str, str], path: Path) -> dict[str, int]:
-    """The rig's joint for each of NEEDED, and for any other of the skeleton's joints that is `given`."""
+    """Return the rig's joint for each of NEEDED, and for any other of the skeleton's joints that is `given`."""
     rig = _Rig(capture)
     mapping = {}
     for ours, theirs in given.items():
@@ -50,14 +64,14 @@ def map_joints(capture: Capture, given: dict[str, str], path: Path) -> dict[str,
         mapping[ours] = matches[0]
     if set(JOINTS) <= set(capture.names):
         return {name: capture.names.index(name) for name in JOINTS} | mapping
-    if "head" not in mapping and (head := rig.head()) is not None:
-        mapping["head"] = head
     for parts, (end_words, lower_words) in LIMBS.items():
         ends = {side: mapping.get(f"{side}_{parts[2]}", rig.limb_end(side, end_words, lower_words)) for side in "lr"}
         for side, other in ("lr", "rl"):
             if (end := ends[side]) is not None:
                 limb = rig.limb(end, ends[other])
                 mapping = {f"{side}_{part}": joint for part, joint in zip(parts[::-1], limb, strict=False)} | mapping
+    if "head" not in mapping and (head := rig.head(mapping)) is not None:
+        mapping["head"] = head
     if missing := [name for name in NEEDED if name not in mapping]:
         lines = "".join(f"\n  {name}: NAME" for name in missing)
         listed = [name for name in capture.names if not name.endswith("_end")]
@@ -75,45 +89,105 @@ class _Rig:
     def __init__(self, capture: Capture) -> None:
         self.capture = capture
         self.words = [set(words(name)) for name in capture.names]
-        whole = np.isfinite(capture.positions).all(axis=(1, 2))
-        self.pose = capture.positions[np.argmax(whole)]
-        self.tiny = 1e-4 * np.ptp(self.pose, axis=0).max()
+        self.poses = sample(capture.positions)
+        if not len(self.poses):
+            self.poses = capture.positions[:1]
+        self.tiny = 1e-4 * np.ptp(self.poses[len(self.poses) // 2], axis=0).max()
 
     def named(self, wanted: set[str]) -> list[int]:
         return [joint for joint, found in enumerate(self.words) if found & wanted and not found & CONTROLS]
 
-    def head(self) -> int | None:
-        for candidates in (self.named({"head"}), self.named({"neck"})[::-1]):
-            if candidates:
-                return candidates[0]
-        # Rigify numbers the neck and head as further spine bones.
-        spine = [joint for joint in self.named({"spine"}) if "006" in self.words[joint]]
-        return spine[0] if spine else None
+    def distance(self, first: int, second: int) -> float:
+        pose = self.poses[len(self.poses) // 2]  # The first frame may be a reference frame of zeros.
+        return float(length(pose[first] - pose[second]))
+
+    def head(self, limbs: dict[str, int]) -> int | None:
+        """Return the joint named as the head, or else the last joint of the neck."""
+        if named := self.named({"head"}) or self.named({"skull"}):
+            return named[0]
+        if rigify := [joint for joint in self.named({"spine"}) if "006" in self.words[joint]]:
+            return rigify[0]
+        if not {"l_shoulder", "r_shoulder", "l_hip", "r_hip"} <= limbs.keys():
+            return None
+        neck = self.neck(limbs)
+        while len(neck) > 1 and self.words[neck[-1]] & TIPS:
+            neck.pop()
+        # With one neck joint and no head, the neck's tip is where the head starts.
+        if len(neck) == 1 and (tips := descendants(self.capture, neck[0])):
+            return tips[0] if len(tips) == 1 else neck[0]
+        return neck[-1] if neck else None
+
+    def neck(self, limbs: dict[str, int]) -> list[int]:
+        """Return the chain that rises highest from between the shoulders, up to where it branches into a face."""
+        left, right = ([limbs[name], *ancestors(self.capture, limbs[name])] for name in ("l_shoulder", "r_shoulder"))
+        chest = next((joint for joint in left if joint in right), None)
+        if chest is None:
+            return []
+        arms = {*left, *right, *descendants(self.capture, left[0]), *descendants(self.capture, right[0])}
+        shoulders = self.poses[:, [left[0], right[0]]].mean(axis=1)
+        up = unit(shoulders - self.poses[:, [limbs["l_hip"], limbs["r_hip"]]].mean(axis=1))
+        heights = np.einsum("tjk,tk->j", self.poses - shoulders[:, None], up)
+        above = [joint for joint in descendants(self.capture, chest) if joint not in arms and heights[joint] > 0]
+        if not above:
+            return []
+        top = max(above, key=lambda joint: heights[joint])
+        chain = [joint for joint in [*ancestors(self.capture, top)[::-1], top] if joint not in arms]
+        forks = [joint for joint in chain[1:] if self.capture.parents.count(joint) > 1]
+        return chain[: chain.index(forks[0]) + 1] if forks else chain
 
     def limb_end(self, side: str, end_words: set[str], lower_words: set[str]) -> int | None:
-        """The first hand or foot that hangs from a limb, or else the far end of a forearm or shin."""
-        sides = {"l": {"l", "left"}, "r": {"r", "right"}}[side]
+        """Return the first hand or foot that hangs from a limb, or else the far end of a forearm or shin."""
         tips = [joint for joint in self.named(lower_words) if "end" in self.words[joint]]
-        for joint in self.named(end_words) + tips:
-            if self.words[joint] & sides and not self.words[joint] & TWISTS and len(self.limb(joint, None)) == 3:
+        # Some rigs only number a limb's joints, as in `leg_joint_L_1`. Then the third is its end.
+        numbered = [joint for joint in self.named({"leg" if "leg" in lower_words else "arm"}) if self.is_third(joint)]
+        for joint in self.named(end_words) + numbered + tips:
+            if self.words[joint] & SIDES[side] and not self.words[joint] & TWISTS and len(self.chain(joint, None)) > 2:
                 return joint
         return None
 
-    def limb(self, end: int, other_end: int | None) -> list[int]:
-        """The end and up to two joints above it, but no twist bones and nothing the other side shares."""
+    def chain(self, end: int, other_end: int | None) -> list[int]:
+        """Return the end and the joints above it, but no twist bones and nothing that the other side shares."""
         shared = set() if other_end is None else set(ancestors(self.capture, other_end))
         chain = [end]
         for joint in ancestors(self.capture, end):
-            if joint in shared or len(chain) == 3:
+            if joint in shared:
                 break
-            coincides = np.linalg.norm(self.pose[joint] - self.pose[chain[-1]]) <= self.tiny
-            if not (coincides or self.is_twist(joint)):
+            if not (self.distance(joint, chain[-1]) <= self.tiny or self.words[joint] & TWISTS):
                 chain.append(joint)
         return chain
 
-    def is_twist(self, joint: int) -> bool:
-        """Named as one, or a later piece of its parent, as Rigify's `forearm.L.001` is of `forearm.L`."""
-        names, parent = self.capture.names, self.capture.parents[joint]
-        stem, _, number = names[joint].rpartition(".")
-        piece = parent >= 0 and number.isdigit() and stem in (names[parent], names[parent].rpartition(".")[0])
-        return piece or bool(self.words[joint] & TWISTS)
+    def limb(self, end: int, other_end: int | None) -> list[int]:
+        """Return a limb's end, middle and top joints: the longest well-proportioned pair of bones above the end.
+
+        A rig may split each bone in pieces, so joints that only continue a bone can be passed over.
+        """
+        chain = self.chain(end, other_end)[:10]
+        if len(chain) <= 3:
+            return chain
+        hinges = {at for at in range(1, len(chain) - 1) if not self.continues_bone(*chain[at - 1 : at + 2])}
+
+        def cost(pair: tuple[int, int]) -> float:
+            middle, top = chain[pair[0]], chain[pair[1]]
+            lower, upper = self.distance(end, middle) + self.tiny, self.distance(middle, top) + self.tiny
+            return float(abs(np.log(upper / lower / UPPER_TO_LOWER)) - 0.7 * np.log(upper + lower))
+
+        pairs = [pair for pair in combinations(range(1, len(chain)), 2) if hinges & set(range(pair[1])) <= {pair[0]}]
+        return [end, *(chain[at] for at in min(pairs, key=cost))]
+
+    def continues_bone(self, below: int, joint: int, above: int) -> bool:
+        """Whether a joint is named as a later piece of the bone above it, or stays straight throughout."""
+        if self.stem(joint) == self.stem(above):
+            return True
+        if self.words[above] & {"collar", "clavicle"}:
+            return False
+        lower, upper = (unit(self.poses[:, a] - self.poses[:, b]) for a, b in ((below, joint), (joint, above)))
+        bends = np.arccos(np.clip(np.sum(lower * upper, axis=-1), -1, 1))
+        return bool(bends.max() < STRAIGHT and np.ptp(bends) < STIFF)
+
+    def stem(self, joint: int) -> set[str]:
+        """Return the words of a joint's name without its numbers."""
+        return {word for word in self.words[joint] if not word.isdigit()}
+
+    def is_third(self, joint: int) -> bool:
+        """Whether exactly two joints above this one have the same name but for a number."""
+        return sum(self.stem(other) == self.stem(joint) for other in ancestors(self.capture, joint)) == 2

@@ -1,17 +1,39 @@
-"""Trimming what precedes a performance, and changing the frame rate. Bodies are [frames, 16, 3] in metres, Y up."""
+"""Trim the start pose before a performance, and change the frame rate.
+
+Bodies are [frames, 16, 3] in metres, Y up.
+"""
 
 import numpy as np
 
 from stickgen.motion import skeleton as sk
+from stickgen.motion.read.capture import blocks, length
 from stickgen.motion.skeleton import FPS, Array, unit
 
 BLEND_SECONDS = 0.35
+LONGEST_HOLD = 120  # Seconds of a start pose that are looked through.
 HALF_WIDTH = 8  # Of the filter, in frames of the slower rate. With KAISER, it passes 6 Hz whole and stops 14 Hz.
 KAISER = 8.0
 
 
 def lead_in(body: Array, fps: float) -> int:
-    """How many frames at the start are a held T-pose, or a snap or blend from a start pose into the take."""
+    """Count the frames before the performance: reference frames, a held T-pose, and a snap or blend from either."""
+    body = body[: round(LONGEST_HOLD * fps)]
+    # Exporters put a reference frame, such as all zeros, before the T-pose that the capture itself starts with.
+    jumps = length(np.diff(body[: round(BLEND_SECONDS * fps) + 2], axis=0)).max(axis=1) > max(4.0 / fps, 0.1)
+    start = next((int(jump) + 1 for jump in np.flatnonzero(jumps)[::-1] if _is_held_t_pose(body[jump + 1 :], fps)), 0)
+    start += _start_pose_frames(body[start:], fps)
+    if start and _is_held_t_pose(body[start:], fps):
+        start += _start_pose_frames(body[start:], fps)
+    return start
+
+
+def _is_held_t_pose(body: Array, fps: float) -> bool:
+    first = body[: max(round(0.1 * fps), 2)]
+    return len(body) > len(first) and _is_reference_pose(body[0]) and length(first - body[0]).max() < 0.02
+
+
+def _start_pose_frames(body: Array, fps: float) -> int:
+    """Count the frames of one held T-pose, and of a snap or blend from the first pose into what follows."""
     local = body - body[:, :1]
     moved = np.linalg.norm(local - local[0], axis=-1).max(axis=1) > 0.05
     posed = _is_reference_pose(body[0])
@@ -31,7 +53,7 @@ def lead_in(body: Array, fps: float) -> int:
 
 
 def _is_reference_pose(pose: Array) -> bool:
-    """A T-pose or an A-pose: straight legs, and straight arms held out to the sides."""
+    """Whether it is a T-pose or an A-pose: straight legs, and straight arms held out to the sides."""
     directions = unit(sk.bones(pose))
     left = unit(pose[sk.L_SHOULDER] - pose[sk.R_SHOULDER])
     arms = directions[[sk.L_ELBOW - 1, sk.L_WRIST - 1, sk.R_ELBOW - 1, sk.R_WRIST - 1]]
@@ -41,7 +63,7 @@ def _is_reference_pose(pose: Array) -> bool:
 
 
 def resample(points: Array, fps: float) -> Array:
-    """To 25 fps through a windowed sinc, so that what is too quick for 25 fps vanishes and does not alias."""
+    """Resample to 25 fps with a Kaiser-windowed sinc, which removes what would alias."""
     if fps == FPS or len(points) < 2:
         return points
     reach = int(np.ceil(HALF_WIDTH * max(fps / FPS, 1)))
@@ -50,10 +72,12 @@ def resample(points: Array, fps: float) -> Array:
     times = np.arange(int((len(points) - 0.5) * FPS / fps) + 1) * (fps / FPS)
     nearest = np.minimum(times.astype(int), len(points) - 1)
     taps = np.arange(1 - reach, reach + 1)
-    lags = taps - (times - nearest)[:, None]
-    weights = np.sinc(2 * cutoff * lags) * np.i0(KAISER * np.sqrt(np.maximum(1 - (lags / reach) ** 2, 0)))
-    weights /= weights.sum(axis=1, keepdims=True)
-    result = np.zeros((len(times), *points.shape[1:]))
-    for column, tap in enumerate(taps):
-        result += weights[:, column, None, None] * padded[nearest + tap + reach]
+    result = np.empty((len(times), *points.shape[1:]), dtype=points.dtype)
+    for block in blocks(len(times)):
+        lags = taps - (times[block] - nearest[block])[:, None]
+        weights = np.sinc(2 * cutoff * lags) * np.i0(KAISER * np.sqrt(np.maximum(1 - (lags / reach) ** 2, 0)))
+        weights /= weights.sum(axis=1, keepdims=True)
+        result[block] = sum(
+            weights[:, column, None, None] * padded[nearest[block] + tap + reach] for column, tap in enumerate(taps)
+        )
     return result
