@@ -38,6 +38,7 @@ stages:
       - stickgen/motion/features.py
       - stickgen/motion/measures.py
       - stickgen/data/shards.py
+      - stickgen/data/signature.py
       - stickgen/text/mirror.py
       - stickgen/text/thesaurus.py
       - stickgen/text/wording.py

@@ -1,6 +1,6 @@
-"""Finding repeated clips without comparing every pair."""
+"""Find repeated clips with a k-d tree, without comparing every pair."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,27 +12,44 @@ from stickgen.motion.skeleton import Array
 _PROJECTION = np.linalg.qr(np.random.default_rng(0).normal(size=(4 * 48, 10)))[0]
 
 
+def originals_first(
+    clips: Shards, indices: Iterable[int], takes: Iterable[str], adapter_only: Collection[str]
+) -> list[int]:
+    """Sort clips so that the one to keep comes before its repeats. `takes` is in the order of `assign_splits`.
+
+    A clip with people's captions is kept rather than one with computed captions, which can be made again.
+    """
+    rank = {take: position for position, take in enumerate(takes)}
+
+    def precedence(index: int) -> tuple[bool, bool, int, int, str]:
+        row = clips.rows[index]
+        computed, take = bool(row.get("computed")), rank.get(row["take"], len(rank))
+        return row["source"] in adapter_only, computed, take, len(row["id"]), row["id"]
+
+    return sorted(indices, key=precedence)
+
+
 def find_duplicates(clips: Shards, order: Sequence[int], distance: float) -> dict[int, int]:
     """Map each repeat to the earlier clip in `order` whose joints it matches within `distance` metres on average."""
     if not order:
         return {}
-    signatures = np.array([_signature(clips[index]) for index in order])
-    tree = KDTree(signatures)
+    keys = np.array([_key(clips[index]) for index in order])
+    tree = KDTree(keys)
     repeats: dict[int, int] = {}
     for position, index in enumerate(order):
         if index in repeats:
             continue
-        for near in tree.query_ball_point(signatures[position], 8 * distance):
+        for near in tree.query_ball_point(keys[position], 8 * distance):
             other = order[near]
-            if near > position and other not in repeats and _apart(clips[index], clips[other]) <= distance:
+            if near > position and other not in repeats and _mean_distance(clips[index], clips[other]) <= distance:
                 repeats[other] = index
     return repeats
 
 
-def _signature(clip: Array) -> Array:
+def _key(clip: Array) -> Array:
     frames = np.linspace(0, len(clip) - 1, 5).round().astype(int)[1:]
     return np.append(clip[frames].ravel() @ _PROJECTION, 100 * len(clip))
 
 
-def _apart(first: Array, second: Array) -> float:
+def _mean_distance(first: Array, second: Array) -> float:
     return float(np.linalg.norm(first - second, axis=-1).mean())

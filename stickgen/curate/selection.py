@@ -1,18 +1,11 @@
-"""Splits, the choice of SFT clips, and sampling weights. Each works on rows of the clip table."""
+"""The choice of SFT clips, and sampling weights. Each works on rows of the clip table."""
 
-import hashlib
 import math
 from collections import Counter, defaultdict
 from typing import Any
 
 Row = dict[str, Any]
 _FEW = 4  # A group of fewer clips than this is rare, and keeps them all.
-
-
-def split_of(take: str, val_share: float, test_share: float) -> str:
-    """From the take's name alone, so that no other file can move it."""
-    draw = int.from_bytes(hashlib.sha256(take.encode()).digest()[:8]) / 2**64
-    return "test" if draw < test_share else "val" if draw >= 1 - val_share else "train"
 
 
 def best_share(rows: list[Row], share: float) -> list[Row]:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from stickgen.curate.duplicates import find_duplicates
+from stickgen.curate.duplicates import find_duplicates, originals_first
 from stickgen.curate.faults import Verdict, judge
-from stickgen.curate.selection import Row, best_share, sampling_weights, split_of
+from stickgen.curate.selection import Row, best_share, sampling_weights
 from stickgen.curate.settings import CurateSettings
+from stickgen.curate.splits import assign_splits
 from stickgen.data.shards import Shards, write_shards
 from stickgen.errors import StickgenError, nearest
 from stickgen.files import write_json
@@ -31,7 +32,8 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
         raise StickgenError(
             f"curate.adapter_only names {name!r}, which is no source. Did you mean `{nearest(name, sources)}`?"
         )
-    verdicts = _verdicts(clips, settings)
+    splits = assign_splits(clips, settings.val_share, settings.test_share, settings.adapter_only)
+    verdicts = _verdicts(clips, splits, settings)
     dropped = [
         {
             "clip": row["id"],
@@ -44,7 +46,7 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
         if v.reason
     ]
     write_json(project.curated / "dropped.json", {"version": 1, "dropped": dropped})
-    kept = [_kept_row(clips.rows[index], index, v.score, settings) for index, v in enumerate(verdicts) if not v.reason]
+    kept = [_kept_row(clips.rows[i], i, v.score, splits, settings) for i, v in enumerate(verdicts) if not v.reason]
     broad = [row for row in kept if row["source"] not in settings.adapter_only]
     if not any(row["split"] == "train" and sources[row["source"]]["weight"] for row in broad):
         raise StickgenError(
@@ -73,28 +75,24 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
     }
 
 
-def _verdicts(clips: Shards, settings: CurateSettings) -> list[Verdict]:
+def _verdicts(clips: Shards, splits: dict[str, str], settings: CurateSettings) -> list[Verdict]:
     indices = tqdm(range(len(clips)), "curate", unit=" clips", mininterval=2)
     verdicts = [judge(clips[index], settings.limits) for index in indices]
-
-    def precedence(index: int) -> tuple[bool, int, str]:
-        row = clips.rows[index]  # A copy's name is usually the longer one.
-        return row["source"] in settings.adapter_only, len(row["id"]), row["id"]
-
-    sound = sorted((index for index, verdict in enumerate(verdicts) if not verdict.reason), key=precedence)
-    for repeat, original in find_duplicates(clips, sound, settings.limits.duplicate_distance).items():
+    sound = [index for index, verdict in enumerate(verdicts) if not verdict.reason]
+    order = originals_first(clips, sound, splits, settings.adapter_only)
+    for repeat, original in find_duplicates(clips, order, settings.limits.duplicate_distance).items():
         verdicts[repeat] = Verdict("duplicate", f"the same motion as {clips.rows[original]['id']}")
     return verdicts
 
 
-def _kept_row(row: Row, index: int, score: float, settings: CurateSettings) -> Row:
+def _kept_row(row: Row, index: int, score: float, splits: dict[str, str], settings: CurateSettings) -> Row:
     mirror = settings.mirror and row["mirrorable"]
     return {
         **row,
         "index": index,
         "score": score,
         "action": row["action"] or action_of(row["captions"][0]),
-        "split": row["split"] or split_of(row["take"], settings.val_share, settings.test_share),
+        "split": row["split"] or splits[row["take"]],
         "mirrored_captions": [mirror_caption(caption) for caption in row["captions"]] if mirror else [],
     }
 

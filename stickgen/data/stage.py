@@ -11,6 +11,8 @@ from stickgen.data.captions import Caption
 from stickgen.data.raw import source_folders
 from stickgen.data.settings import IngestSettings
 from stickgen.data.shards import ShardWriter, write_shards
+from stickgen.data.signature import FOLDER as SIGNATURES
+from stickgen.data.signature import signature
 from stickgen.data.sources import Source, scan
 from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.data.takes import local, read_takes
@@ -31,12 +33,12 @@ def ingest(project: Project, settings: IngestSettings) -> dict[str, Any]:
     synthetic = _wants_synthetic(project, folders, settings)
     sources = [scan(folder) for folder in folders]  # Every table is checked before the slow part.
     longest = round(settings.window_seconds * FPS)
-    with write_shards(project.processed) as writer:
+    with write_shards(project.processed) as writer, write_shards(writer.folder / SIGNATURES) as signatures:
         writer.manifest.update({"sources": {}, **{name: [] for name in LISTS}})
         for source in sources:
-            _add_source(writer, source, longest, project.state / "cache" / "takes")
+            _add_source(writer, signatures, source, longest, project.state / "cache" / "takes")
         if synthetic:
-            _add_synthetic(writer, settings, longest)
+            _add_synthetic(writer, signatures, settings, longest)
     metrics = {
         "takes": len({row["take"] for row in writer.rows}),
         "clips": len(writer.rows),
@@ -61,7 +63,7 @@ def _wants_synthetic(project: Project, folders: list[Path], settings: IngestSett
     return not folders or settings.synthetic == "always"
 
 
-def _add_source(writer: ShardWriter, source: Source, longest: int, cache: Path) -> None:
+def _add_source(writer: ShardWriter, signatures: ShardWriter, source: Source, longest: int, cache: Path) -> None:
     name, settings, manifest = source.folder.name, source.settings, writer.manifest
     manifest["sources"][name] = {
         "weight": settings.weight,
@@ -76,6 +78,8 @@ def _add_source(writer: ShardWriter, source: Source, longest: int, cache: Path) 
         skipped += [(entry.file, problem) for problem in take.problems]
         if take.reading and (doubt := doubt_rate(take.reading.clip, take.reading.fps)):
             manifest["doubtful_rates"].append({"file": f"{name}/{entry.file}", "reason": doubt})
+        if take.reading:
+            signatures.add(signature(take.reading.clip), take=f"{name}/{entry.take}")
         _add_windows(writer, take.windows, name, entry.name, entry.take, entry.split, entry.mirrorable)
     if len(writer.rows) == before:
         reasons = "".join(f"\n  {file}: {reason}" for file, reason in skipped[: 2 * SHOWN])
@@ -90,11 +94,12 @@ def _add_source(writer: ShardWriter, source: Source, longest: int, cache: Path) 
     ]
 
 
-def _add_synthetic(writer: ShardWriter, settings: IngestSettings, longest: int) -> None:
+def _add_synthetic(writer: ShardWriter, signatures: ShardWriter, settings: IngestSettings, longest: int) -> None:
     writer.manifest["sources"][SYNTHETIC] = {"weight": 1.0, "licence": "", "credit": "", "synthetic": True}
     takes = synthetic_takes(settings.synthetic_takes, settings.seed)
     for take in tqdm(takes, SYNTHETIC, settings.synthetic_takes, unit="take", disable=None):
         windows, _ = cut(take.clip, [Caption(text, take.action) for text in take.captions], longest)
+        signatures.add(signature(take.clip), take=f"{SYNTHETIC}/{take.name}")
         _add_windows(writer, windows, SYNTHETIC, take.name, take.name, "", True)
 
 
