@@ -40,8 +40,6 @@ stages:
       - stickgen/data/shards.py
       - stickgen/data/signature.py
       - stickgen/text/mirror.py
-      - stickgen/text/thesaurus.py
-      - stickgen/text/wording.py
       - stickgen/curate
       - data/processed
       - data/embedded

@@ -79,7 +79,7 @@ def _even(label: str, profile: Profile, clips: int, mean_frames: float, raw_byte
     """Clips of one length, each with a caption of its own. `copies` is 2 where curation will add mirrors."""
     pretrain = ClipSet(clips * copies, mean_frames)
     sft = ClipSet(round(pretrain.clips * profile.curate.sft_share), mean_frames)
-    return Corpus(label, clips, clips * (1 + profile.embed.rewordings), raw_bytes, pretrain, sft)
+    return Corpus(label, clips, clips, raw_bytes, pretrain, sft)
 
 
 def stated(profile: Profile, clips: int, kind: str = "stated") -> Corpus:
@@ -130,7 +130,7 @@ def find_corpus(project: Project, profile: Profile, clips: int | None = None) ->
     return Corpus(
         f"{pretrain.clips:,} training clips of {pretrain.mean_frames / FPS:.1f} s on average (as last curated)",
         curated["clips"],
-        read_metrics(project, "embed").get("texts", curated["clips"] * (1 + profile.embed.rewordings)),
+        read_metrics(project, "embed").get("texts", curated["clips"]),
         raw.bytes,
         pretrain,
         sft,

@@ -3,7 +3,6 @@
 A set holds all that training needs, so a stage reruns only when its own set changes.
 """
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +16,8 @@ class ClipSet:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.clips, self.texts = Shards(folder / "clips"), Shards(folder / "texts")
-        self.wordings: dict[str, list[int]] = defaultdict(list)  # A caption's own text comes first.
-        for index, row in enumerate(self.texts.rows):
-            self.wordings[row["caption"]].append(index)
+        # Older sets follow each caption's own row with rewordings of it, which are not used.
+        self.text_rows = {row["caption"]: index for index, row in reversed(list(enumerate(self.texts.rows)))}
 
     def examples(self, split: str, sources: Collection[str] = ()) -> list["Example"]:
         """The clips of a split, each followed by its mirror image if it has one."""
@@ -43,6 +41,15 @@ class Example:
     source: str
 
     @property
+    def take(self) -> str:
+        return str(self.clipset.clips.rows[self.index]["take"])
+
+    @property
+    def computed(self) -> bool:
+        """Whether its captions were computed from geometry rather than written."""
+        return bool(self.clipset.clips.rows[self.index].get("computed"))
+
+    @property
     def starts_still(self) -> bool:
         return bool(self.clipset.clips.rows[self.index]["starts_still"])
 
@@ -54,7 +61,6 @@ class Example:
         stored = self.clipset.clips[self.index]
         return mirror(stored) if self.mirrored else stored
 
-    def text(self, caption: int = 0, wording: int = 0) -> Array:
-        """The embedding of a caption; both numbers wrap round, and wording 0 is the caption as written."""
-        wordings = self.clipset.wordings[self.captions[caption % len(self.captions)]]
-        return self.clipset.texts[wordings[wording % len(wordings)]]
+    def text(self, caption: int = 0) -> Array:
+        """The embedding of one of its captions. The number wraps round."""
+        return self.clipset.texts[self.clipset.text_rows[self.captions[caption % len(self.captions)]]]

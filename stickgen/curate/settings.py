@@ -25,6 +25,8 @@ class CurateSettings:
     sft_share: float = between(0.01, 1)
     pretrain_balance: float = between(0, 1)  # 0 draws clips evenly; 1 draws sources and actions evenly.
     sft_balance: float = between(0, 1)
+    pretrain_computed: float = between(0, 1, default=0.65)  # Share of draws whose caption is computed.
+    sft_computed: float = between(0, 1, default=0.35)  # The same in SFT, to keep what pretraining taught.
 
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.val_share + self.test_share > 0.8:

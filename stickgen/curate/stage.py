@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from stickgen.curate.duplicates import find_duplicates, originals_first
 from stickgen.curate.faults import Verdict, judge
-from stickgen.curate.selection import Row, best_share, sampling_weights
+from stickgen.curate.selection import Row, best_share, label_actions, sampling_weights
 from stickgen.curate.settings import CurateSettings
 from stickgen.curate.splits import assign_splits
 from stickgen.data.shards import Shards, write_shards
@@ -19,7 +19,6 @@ from stickgen.motion.features import encode
 from stickgen.motion.skeleton import FPS, Array
 from stickgen.project import Project
 from stickgen.text.mirror import mirror_caption
-from stickgen.text.wording import action_of
 
 _SPLITS = ("train", "val", "test")
 _STILL_SPEED = 0.2  # m/s, averaged over the joints.
@@ -47,6 +46,9 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
     ]
     write_json(project.curated / "dropped.json", {"version": 1, "dropped": dropped})
     kept = [_kept_row(clips.rows[i], i, v.score, splits, settings) for i, v in enumerate(verdicts) if not v.reason]
+    trained = {row["take"] for row in kept if row["split"] == "train" and not row["joined"]}
+    kept = [row for row in kept if trained.issuperset(row["joined"])]  # A join must not leak a held-out take.
+    label_actions(kept)
     broad = [row for row in kept if row["source"] not in settings.adapter_only]
     if not any(row["split"] == "train" and sources[row["source"]]["weight"] for row in broad):
         raise StickgenError(
@@ -54,14 +56,14 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
             f"(see {project.curated / 'dropped.json'}) and the rest are held out or have no weight. "
             "Add clips or loosen curate.limits."
         )
+    separate = [row for row in kept if row["source"] in settings.adapter_only]
     sets = {
-        "pretrain": (broad, settings.pretrain_balance),
-        # Chosen across the splits, so that held-out SFT clips meet the same bar as the ones trained on.
-        "sft": (best_share(broad, settings.sft_share), settings.sft_balance),
-        "adapter_only": ([row for row in kept if row["source"] in settings.adapter_only], settings.pretrain_balance),
+        "pretrain": (broad, settings.pretrain_balance, settings.pretrain_computed),
+        "sft": (_sft_rows(broad, settings), settings.sft_balance, settings.sft_computed),
+        "adapter_only": (separate, settings.pretrain_balance, settings.pretrain_computed),
     }
-    for name, (rows, balance) in sets.items():
-        _write_set(project.curated / name, rows, balance, clips, texts)
+    for name, (rows, balance, computed) in sets.items():
+        _write_set(project.curated / name, rows, balance, computed, clips, texts)
     reasons = Counter(entry["reason"] for entry in dropped)
     print(f"Kept {len(kept)} of {len(clips)} clips." + "".join(f" {n} {reason}." for reason, n in reasons.items()))
     return {
@@ -70,7 +72,7 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
         "clips": len(clips),
         "clips_kept": len(kept),
         "dropped": dict(reasons),
-        "sets": {name: _summary(rows) for name, (rows, _) in sets.items()},
+        "sets": {name: _summary(rows) for name, (rows, *_) in sets.items()},
         "sources": {name: _summary([row for row in kept if row["source"] == name])["train"] for name in sources},
     }
 
@@ -80,27 +82,38 @@ def _verdicts(clips: Shards, splits: dict[str, str], settings: CurateSettings) -
     verdicts = [judge(clips[index], settings.limits) for index in indices]
     sound = [index for index, verdict in enumerate(verdicts) if not verdict.reason]
     order = originals_first(clips, sound, splits, settings.adapter_only)
-    for repeat, original in find_duplicates(clips, order, settings.limits.duplicate_distance).items():
-        verdicts[repeat] = Verdict("duplicate", f"the same motion as {clips.rows[original]['id']}")
+    for computed in (False, True):  # One span may well have both a written and a computed caption.
+        alike = [index for index in order if clips.rows[index].get("computed", False) == computed]
+        for repeat, original in find_duplicates(clips, alike, settings.limits.duplicate_distance).items():
+            verdicts[repeat] = Verdict("duplicate", f"the same motion as {clips.rows[original]['id']}")
     return verdicts
 
 
 def _kept_row(row: Row, index: int, score: float, splits: dict[str, str], settings: CurateSettings) -> Row:
     mirror = settings.mirror and row["mirrorable"]
     return {
+        **{"computed": False, "events": [], "joined": []},  # Older shards lack these.
         **row,
         "index": index,
         "score": score,
-        "action": row["action"] or action_of(row["captions"][0]),
         "split": row["split"] or splits[row["take"]],
         "mirrored_captions": [mirror_caption(caption) for caption in row["captions"]] if mirror else [],
     }
 
 
-def _write_set(folder: Path, rows: list[Row], balance: float, clips: Shards, texts: Shards) -> None:
+def _sft_rows(rows: list[Row], settings: CurateSettings) -> list[Row]:
+    """The best clips that people described, and computed ones to rehearse. Only the former are validated on."""
+    # Chosen across the splits, so that held-out SFT clips meet the same bar as the ones trained on.
+    written = best_share([row for row in rows if not row["computed"]], settings.sft_share)
+    if not any(row["split"] == "train" for row in written):
+        return rows
+    return written + [row for row in rows if row["computed"] and row["split"] == "train" and settings.sft_computed]
+
+
+def _write_set(folder: Path, rows: list[Row], balance: float, computed: float, clips: Shards, texts: Shards) -> None:
     sources = {row["source"]: clips.manifest["sources"][row["source"]] for row in rows}
-    weights = sampling_weights(rows, balance, {name: source["weight"] for name, source in sources.items()})
-    columns = ("id", "take", "source", "action", "split", "score", "captions", "mirrored_captions")
+    weights = sampling_weights(rows, balance, {name: source["weight"] for name, source in sources.items()}, computed)
+    columns = ("id", "take", "source", "action", "split", "score", "computed", "captions", "mirrored_captions")
     with write_shards(folder / "clips") as store:
         store.manifest["sources"] = sources
         for row, weight in zip(rows, weights, strict=True):

@@ -1,13 +1,16 @@
 """The ingest stage (`stickgen stage ingest`): the sources under data/raw become windows in data/processed."""
 
+import random
 import sys
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tqdm import tqdm
 
 from stickgen.data.captions import Caption
+from stickgen.data.computed.windows import Joiner, computed_windows
+from stickgen.data.entry import Entry
 from stickgen.data.raw import source_folders
 from stickgen.data.settings import IngestSettings
 from stickgen.data.shards import ShardWriter, write_shards
@@ -15,16 +18,16 @@ from stickgen.data.signature import FOLDER as SIGNATURES
 from stickgen.data.signature import signature
 from stickgen.data.sources import Source, scan
 from stickgen.data.synthetic.corpus import synthetic_takes
-from stickgen.data.takes import local, read_takes
+from stickgen.data.takes import NO_CAPTION, local, read_takes
 from stickgen.data.windows import Window, cut
 from stickgen.errors import StickgenError
 from stickgen.motion.read.formats import READERS
 from stickgen.motion.read.pace import doubt_rate
-from stickgen.motion.skeleton import FPS
+from stickgen.motion.skeleton import FPS, Array
 from stickgen.project import Project
 
 SYNTHETIC = "synthetic"
-LISTS = ("skipped", "captions_without_clips", "doubtful_rates")
+LISTS = ("skipped", "captions_without_clips", "doubtful_rates", "takes_with_computed_captions_only")
 SHOWN = 3  # Of each list, on the terminal.
 
 
@@ -32,17 +35,19 @@ def ingest(project: Project, settings: IngestSettings) -> dict[str, Any]:
     folders = source_folders(project.raw)
     synthetic = _wants_synthetic(project, folders, settings)
     sources = [scan(folder) for folder in folders]  # Every table is checked before the slow part.
-    longest = round(settings.window_seconds * FPS)
     with write_shards(project.processed) as writer, write_shards(writer.folder / SIGNATURES) as signatures:
         writer.manifest.update({"sources": {}, **{name: [] for name in LISTS}})
         for source in sources:
-            _add_source(writer, signatures, source, longest, project.state / "cache" / "takes")
+            out = _SourceWriter(writer, signatures, source.folder.name, settings)
+            _add_source(out, source, project.state / "cache" / "takes")
         if synthetic:
-            _add_synthetic(writer, signatures, settings, longest)
+            _add_synthetic(_SourceWriter(writer, signatures, SYNTHETIC, settings))
     metrics = {
         "takes": len({row["take"] for row in writer.rows}),
         "clips": len(writer.rows),
-        "minutes": round(sum(row["length"] for row in writer.rows) / FPS / 60, 1),
+        "computed_clips": sum(row["computed"] for row in writer.rows),
+        "frames": sum(row["length"] for row in writer.rows),
+        "minutes": round(sum(row["length"] for row in signatures.rows) / FPS / 60, 1),
         **{name: len(writer.manifest[name]) for name in LISTS},
         "sources": dict(Counter(row["source"] for row in writer.rows)),
     }
@@ -63,8 +68,48 @@ def _wants_synthetic(project: Project, folders: list[Path], settings: IngestSett
     return not folders or settings.synthetic == "always"
 
 
-def _add_source(writer: ShardWriter, signatures: ShardWriter, source: Source, longest: int, cache: Path) -> None:
-    name, settings, manifest = source.folder.name, source.settings, writer.manifest
+class _SourceWriter:
+    """Stores one source's takes: their captioned windows, windows with computed captions, and joins of those."""
+
+    def __init__(self, writer: ShardWriter, signatures: ShardWriter, name: str, settings: IngestSettings) -> None:
+        self.writer, self.signatures, self.name, self.settings = writer, signatures, name, settings
+        self.longest = round(settings.window_seconds * FPS)
+        self._joiner = Joiner(self.longest, random.Random(f"{settings.seed} {name}"))
+        self._computed = 0
+
+    def add_take(self, entry: Entry, clip: Array, written: list[Window]) -> bool:
+        """Return whether the take gave any window."""
+        take = f"{self.name}/{entry.take}"
+        computed = computed_windows(clip, self.settings.computed_per_minute, self.longest, self.settings.seed)
+        self._computed += len(computed)
+        self.signatures.add(signature(clip), take=take)
+        for number, window in enumerate(written + computed):
+            self._add(window, f"{entry.name}#{number}", take, entry.split, entry.mirrorable, [])
+            self._joiner.offer(take, window)
+        return bool(written or computed)
+
+    def add_joins(self) -> None:
+        for number, (window, takes) in enumerate(self._joiner.joins(round(self.settings.joins * self._computed))):
+            self._add(window, f"#join-{number}", takes[0], "", True, takes)
+
+    def _add(self, window: Window, name: str, take: str, split: str, mirrorable: bool, joined: list[str]) -> None:
+        self.writer.add(
+            window.clip,
+            id=f"{self.name}/{name}",
+            source=self.name,
+            take=take,
+            captions=window.captions,
+            action=window.action,
+            split=split,
+            mirrorable=mirrorable,
+            computed=bool(window.events),
+            events=window.events,
+            joined=joined,
+        )
+
+
+def _add_source(out: _SourceWriter, source: Source, cache: Path) -> None:
+    name, settings, manifest = out.name, source.settings, out.writer.manifest
     manifest["sources"][name] = {
         "weight": settings.weight,
         "licence": settings.licence,
@@ -72,56 +117,44 @@ def _add_source(writer: ShardWriter, signatures: ShardWriter, source: Source, lo
         "synthetic": False,
     }
     skipped = [(file, local(reason, source, file)) for file, reason in source.unread.items()]
-    before = len(writer.rows)
-    for take in tqdm(read_takes(source, longest, cache), name, len(source.entries), unit="file", disable=None):
-        entry = take.entry
-        skipped += [(entry.file, problem) for problem in take.problems]
+    before = len(out.writer.rows)
+    takes = read_takes(source, out.longest, cache, uncaptioned_too=out.settings.computed_per_minute > 0)
+    for take in tqdm(takes, name, len(source.entries), unit="file", disable=None):
+        entry, problems = take.entry, take.problems
         if take.reading and (doubt := doubt_rate(take.reading.clip, take.reading.fps)):
             manifest["doubtful_rates"].append({"file": f"{name}/{entry.file}", "reason": doubt})
-        if take.reading:
-            signatures.add(signature(take.reading.clip), take=f"{name}/{entry.take}")
-        _add_windows(writer, take.windows, name, entry.name, entry.take, entry.split, entry.mirrorable)
-    if len(writer.rows) == before:
+        if take.reading and out.add_take(entry, take.reading.clip, take.windows) and NO_CAPTION in problems:
+            problems.remove(NO_CAPTION)
+            manifest["takes_with_computed_captions_only"].append({"file": f"{name}/{entry.file}", "reason": NO_CAPTION})
+        skipped += [(entry.file, problem) for problem in problems]
+    if len(out.writer.rows) == before:
         reasons = "".join(f"\n  {file}: {reason}" for file, reason in skipped[: 2 * SHOWN])
         reasons += "".join(f"\n  {where}: there is no clip {clip!r}." for clip, where in source.orphans[:SHOWN])
         raise StickgenError(
             f"Nothing in {source.folder} can be trained on. Give it captioned motion files ({', '.join(READERS)}), "
             f"or move it out of data/raw.{reasons}"
         )
+    out.add_joins()
     manifest["skipped"] += [{"file": f"{name}/{file}", "reason": reason} for file, reason in skipped]
     manifest["captions_without_clips"] += [
         {"file": f"{name}/{where}", "reason": f"there is no clip {clip!r}."} for clip, where in source.orphans
     ]
 
 
-def _add_synthetic(writer: ShardWriter, signatures: ShardWriter, settings: IngestSettings, longest: int) -> None:
-    writer.manifest["sources"][SYNTHETIC] = {"weight": 1.0, "licence": "", "credit": "", "synthetic": True}
-    takes = synthetic_takes(settings.synthetic_takes, settings.seed)
-    for take in tqdm(takes, SYNTHETIC, settings.synthetic_takes, unit="take", disable=None):
-        windows, _ = cut(take.clip, [Caption(text, take.action) for text in take.captions], longest)
-        signatures.add(signature(take.clip), take=f"{SYNTHETIC}/{take.name}")
-        _add_windows(writer, windows, SYNTHETIC, take.name, take.name, "", True)
-
-
-def _add_windows(
-    writer: ShardWriter, windows: list[Window], source: str, name: str, take: str, split: str, mirrorable: bool
-) -> None:
-    for number, window in enumerate(windows):
-        writer.add(
-            window.clip,
-            id=f"{source}/{name}#{number}",
-            source=source,
-            take=f"{source}/{take}",
-            captions=window.captions,
-            action=window.action,
-            split=split,
-            mirrorable=mirrorable,
-        )
+def _add_synthetic(out: _SourceWriter) -> None:
+    out.writer.manifest["sources"][SYNTHETIC] = {"weight": 1.0, "licence": "", "credit": "", "synthetic": True}
+    count = out.settings.synthetic_takes
+    for take in tqdm(synthetic_takes(count, out.settings.seed), SYNTHETIC, count, unit="take", disable=None):
+        windows, _ = cut(take.clip, [Caption(text, take.action) for text in take.captions], out.longest)
+        out.add_take(Entry(PurePosixPath(take.name), take.name, take.name), take.clip, windows)
+    out.add_joins()
 
 
 def _tell(manifest: dict[str, Any], metrics: dict[str, Any]) -> None:
     counts = ", ".join(f"{name} {count:,}" for name, count in metrics["sources"].items())
     print(f"{metrics['clips']:,} clips ({counts}) from {metrics['takes']:,} takes, {metrics['minutes']:g} minutes.")
+    if metrics["computed_clips"]:
+        print(f"{metrics['computed_clips']:,} of the clips have captions computed from their geometry.")
     for name in LISTS:
         if items := manifest[name]:
             title = f"{name.replace('_', ' ').capitalize()}: {len(items):,}, listed in data/processed/manifest.json"

@@ -1,6 +1,6 @@
 """Cutting a take into training windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,7 @@ class Window:
     clip: Array
     captions: list[str]
     action: str
+    events: list[str] = field(default_factory=list)  # The kinds that a computed caption names. Empty if written.
 
 
 def cut(clip: Array, captions: list[Caption], longest: int, trimmed: float = 0.0) -> tuple[list[Window], list[str]]:

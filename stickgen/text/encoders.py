@@ -1,4 +1,4 @@
-"""The frozen text encoders, both through open_clip."""
+"""The frozen text encoders, through open_clip: CLIP, or any Hugging Face model by name."""
 
 import logging
 import warnings
@@ -54,17 +54,21 @@ class TextEncoder(ABC):
         return [round(float(value), 2) for value in pooled[:16] / pooled.std()]
 
 
-class _MiniLM(TextEncoder):
+class _HuggingFace(TextEncoder):
     def __init__(self, weights: str, device: torch.device) -> None:
         import transformers
+        from open_clip.hf_configs import arch_dict
         from open_clip.hf_model import HFTextEncoder
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.device = device
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
-        width = transformers.AutoConfig.from_pretrained(weights).hidden_size
-        self._model = HFTextEncoder(weights, width, pooler_type="mean_pooler", output_tokens=True).to(device).eval()
+        config = transformers.AutoConfig.from_pretrained(weights)
+        # open_clip lists a few architectures. Of any other, a frozen encoder needs only the width.
+        arch_dict.setdefault(config.model_type, {"config_names": {"width": "hidden_size"}})
+        self._model = HFTextEncoder(weights, config.hidden_size, pooler_type="mean_pooler", output_tokens=True)
+        self._model.to(device).eval()
 
     def _tokenize(self, text: str) -> list[int]:
         return list(self._tokenizer(text, truncation=False)["input_ids"])
@@ -100,7 +104,7 @@ def open_encoder(kind: str, weights: str, device: torch.device) -> TextEncoder:
     """`weights` is a hub name, an open_clip tag or a folder. No other encoder ever stands in for it."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return _Clip(weights, device) if kind == "clip" else _MiniLM(weights, device)
+        return _Clip(weights, device) if kind == "clip" else _HuggingFace(weights, device)
     except (OSError, RuntimeError, ValueError) as error:
         wanted = _CLIP_FILE if kind == "clip" else "the model's files"
         raise StickgenError(

@@ -1,4 +1,4 @@
-"""The embed stage: every caption, its mirror and their rewordings through the frozen encoder, once."""
+"""The embed stage: every caption and its mirror through the frozen encoder, once."""
 
 import hashlib
 import json
@@ -15,23 +15,19 @@ from stickgen.text import encoders
 from stickgen.text.cache import EmbeddingCache
 from stickgen.text.mirror import mirror_caption
 from stickgen.text.settings import EmbedSettings
-from stickgen.text.wording import rewordings
 
 
 def embed(project: Project, settings: EmbedSettings, device_name: str = "auto") -> dict[str, Any]:
     captions = {caption for row in Shards(project.processed).rows for caption in row["captions"]}
-    captions |= set(map(mirror_caption, captions))
-    pairs = [
-        (caption, text) for caption in sorted(captions) for text in (caption, *rewordings(caption, settings.rewordings))
-    ]
+    texts = sorted(captions | set(map(mirror_caption, captions)))
     device = pick_device(device_name)
     encoder = encoders.open_encoder(settings.encoder, settings.weights, device)
     identity = {"kind": settings.encoder, "weights": settings.weights, "fingerprint": encoder.fingerprint()}
     key = hashlib.sha256(json.dumps([identity, sha256(Path(encoders.__file__))]).encode()).hexdigest()[:16]
     cache = EmbeddingCache(project.state / "cache" / "text" / f"{key}.sqlite", encoder)
-    arrays = tqdm(cache.embeddings([text for _, text in pairs]), "embed", len(pairs), unit=" texts", mininterval=2)
+    arrays = tqdm(cache.embeddings(texts), "embed", len(texts), unit=" texts", mininterval=2)
     with write_shards(project.embedded) as store:
         store.manifest["encoder"] = identity
-        for (caption, text), array in zip(pairs, arrays, strict=True):
-            store.add(array, caption=caption, text=text)
-    return {"captions": len(captions), "texts": len(pairs), "texts_computed": cache.computed, **describe(device)}
+        for text, array in zip(texts, arrays, strict=True):
+            store.add(array, caption=text, text=text)
+    return {"captions": len(texts), "texts": len(texts), "texts_computed": cache.computed, **describe(device)}

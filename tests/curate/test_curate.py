@@ -79,19 +79,20 @@ def test_refusals_name_the_cause(tmp_path):
 
 
 def table(*groups):
+    written = {"computed": False, "joined": [], "split": "train"}
     kinds = [(source, action) for source, action, count in groups for _ in range(count)]
     return [
-        {"id": index, "source": source, "action": action, "captions": [str(index)], "score": index}
+        {"id": index, "source": source, "action": action, "captions": [str(index)], "score": index, **written}
         for index, (source, action) in enumerate(kinds)
     ]
 
 
 def test_full_balance_draws_sources_and_their_actions_equally():
     rows, drawn = table(("a", "walk", 90), ("a", "jump", 10), ("b", "walk", 5)), Counter()
-    for row, weight in zip(rows, sampling_weights(rows, 1, {"a": 1, "b": 3}), strict=True):
+    for row, weight in zip(rows, sampling_weights(rows, 1, {"a": 1, "b": 3}, 0.5), strict=True):
         drawn[row["source"], row["action"]] += weight
     assert drawn == pytest.approx({("a", "walk"): 0.5, ("a", "jump"): 0.5, ("b", "walk"): 3})
-    assert set(sampling_weights(rows, 0, {"a": 1, "b": 1})) == {1}
+    assert set(sampling_weights(rows, 0, {"a": 1, "b": 1}, 0.5)) == {1}
 
 
 def test_the_sft_set_takes_the_best_of_each_action_and_all_of_a_rare_one():
@@ -107,7 +108,7 @@ def test_real_takes_are_kept_and_faults_planted_in_them_are_caught(tmp_path):
             for index, member in enumerate(archive):
                 if index % 10 == 0 or not member.name.endswith((".amc", ".bvh")):
                     archive.extract(member, project.raw, filter="data")
-    ingest(project, IngestSettings("never", 1, 10, 0))
+    ingest(project, IngestSettings("never", 1, 10, 0, computed_per_minute=0))
     clips, limits = Shards(project.processed), small.shipped_curation().limits
     kept = [clips[index] for index in range(len(clips)) if not judge(clips[index], limits).reason]
     assert len(kept) >= 0.97 * len(clips) > 100

@@ -33,7 +33,7 @@ def add(project, name, text=TAKE, caption="a person marches"):
 
 
 def run(project, synthetic="if_empty", window_seconds=10):
-    metrics = ingest(project, IngestSettings(synthetic, 5, window_seconds, 0))
+    metrics = ingest(project, IngestSettings(synthetic, 5, window_seconds, 0, computed_per_minute=0))
     return Shards(project.processed), metrics
 
 

@@ -1,0 +1,117 @@
+"""Cut a take into windows with computed captions, and join windows of different takes to teach order."""
+
+import random
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stickgen.data.computed.events import find_events
+from stickgen.data.computed.labels import Labels, spans
+from stickgen.data.computed.wording import in_order, sentence, without_subject
+from stickgen.data.windows import Window
+from stickgen.motion import skeleton as sk
+from stickgen.motion.features import POSE, STEP, decode, encode
+from stickgen.motion.skeleton import FPS, MIN_FRAMES, Array
+
+_SHORTEST = 2 * FPS
+_MOST_EVENTS = 4  # A window with more is cut shorter: nobody would describe it step by step.
+_BLEND = 10  # Frames over which one part of a join fades into the next.
+_PARTS_PER_KIND, _CANDIDATES = 48, 12
+_PART_WORDS = 10  # The longest written caption that is taken for one action.
+
+
+def computed_windows(clip: Array, per_minute: float, longest: int, seed: int) -> list[Window]:
+    """Overlapping windows all over a take. They depend on its motion and the seed, and on no other file."""
+    if not per_minute or len(clip) < MIN_FRAMES or not np.isfinite(clip).all():
+        return []
+    labels, rng = (
+        Labels(clip),
+        random.Random(zlib.crc32(clip[0].round(2).tobytes() + clip[-1].round(2).tobytes(), seed)),
+    )
+    tracks = (labels.body, *labels.leg.T, (labels.arm != "").any(1))
+    changes = np.unique([end for track in tracks for _, end, _ in spans(track)] + [0])
+    count = max(2, round(per_minute * len(clip) / FPS / 60))
+    windows = {}
+    for index in range(count):
+        middle, frames = (index + rng.random()) / count * len(clip), _SHORTEST * (longest / _SHORTEST) ** rng.random()
+        while True:
+            start, end = _bounds(changes, middle, frames, longest, rng)
+            events = find_events(labels, start, end)
+            if len(events) <= _MOST_EVENTS or frames < _SHORTEST:
+                break
+            frames *= 0.7
+        caption, kinds = sentence(events[:_MOST_EVENTS], rng), [event.kind for event in events[:_MOST_EVENTS]]
+        window = windows.setdefault((start, end), Window(sk.at_origin(clip[start:end]), [], "", kinds))
+        window.captions += [caption] * (caption not in window.captions)
+    return list(windows.values())
+
+
+def _bounds(changes: Array, middle: float, frames: float, longest: int, rng: random.Random) -> tuple[int, int]:
+    """A span about `frames` long that starts a little before a change of label, and ends a little after one."""
+    total = int(changes[-1])
+    start = max(min(middle - frames / 2, total - frames), 0)
+    edges = []
+    for wanted, outward in ((start, -1), (start + frames, 1)):
+        nearest = changes[abs(changes - wanted).argmin()]
+        edges.append(round(nearest + outward * rng.uniform(2, 7) if abs(nearest - wanted) < 0.4 * frames else wanted))
+    start = max(min(edges[0], total - MIN_FRAMES), 0)
+    return int(start), int(min(max(edges[1], start + MIN_FRAMES), start + longest, total))
+
+
+@dataclass
+class _Part:
+    take: str
+    features: Array
+    caption: str
+
+
+@dataclass
+class Joiner:
+    """Keeps a bounded sample of one source's short windows of a single action, and joins pairs of them."""
+
+    longest: int
+    rng: random.Random
+    _parts: dict[str, list[_Part]] = field(default_factory=dict)
+    _seen: dict[str, int] = field(default_factory=dict)
+
+    def offer(self, take: str, window: Window) -> None:
+        caption = min(window.captions, key=len)
+        single = len(window.events) == 1 if window.events else len(caption.split()) <= _PART_WORDS
+        third_person = without_subject(caption) != caption and not without_subject(caption).startswith("is ")
+        if not (single and third_person and len(window.clip) <= self.longest / 2 and np.isfinite(window.clip).all()):
+            return
+        # Written captions are spread over a few kinds, so that together they are drawn more often than one event.
+        kind = window.events[0] if window.events else f"written {self.rng.randrange(8)}"
+        parts, self._seen[kind] = self._parts.setdefault(kind, []), self._seen.get(kind, 0) + 1
+        slot = len(parts) if len(parts) < _PARTS_PER_KIND else self.rng.randrange(self._seen[kind])
+        if slot < _PARTS_PER_KIND:  # Reservoir sampling.
+            parts[slot : slot + 1] = [_Part(take, encode(window.clip), caption)]
+
+    def joins(self, count: int) -> Iterator[tuple[Window, list[str]]]:
+        """Up to `count` joined windows, each with the takes of its two parts."""
+        kinds = sorted(self._parts)
+        weights = [self._seen[kind] ** 0.5 for kind in kinds]
+        for _ in range(count if len(kinds) > 1 else 0):
+            pair = self.rng.choices(kinds, weights, k=2)
+            firsts, seconds = (self.rng.choices(self._parts[kind], k=_CANDIDATES // 2) for kind in pair)
+            ends = np.stack([part.features[-_BLEND // 2] for part in firsts])
+            starts = np.stack([part.features[_BLEND // 2] for part in seconds])
+            gaps = ends[:, None] - starts
+            distances = np.sqrt(np.square(gaps[..., POSE]).mean(-1)) + 2 * np.linalg.norm(gaps[..., STEP], axis=-1)
+            row, column = np.unravel_index(distances.argmin(), distances.shape)
+            if pair[0] != pair[1] and distances.min() < 0.2:
+                first, second = firsts[row], seconds[column]
+                caption = in_order(first.caption.rstrip(". "), without_subject(second.caption), self.rng)
+                yield (
+                    Window(_blended(first.features, second.features), [caption], "", ["join"]),
+                    [first.take, second.take],
+                )
+
+
+def _blended(first: Array, second: Array) -> Array:
+    fade = np.sin(np.linspace(0, np.pi / 2, _BLEND + 2, dtype=np.float32)[1:-1, None]) ** 2
+    overlap = first[-_BLEND:] * (1 - fade) + second[:_BLEND] * fade
+    clip = decode(np.concatenate([first[:-_BLEND], overlap, second[_BLEND:]]))
+    return sk.from_directions(clip[:, sk.PELVIS], sk.bones(clip))
