@@ -32,7 +32,7 @@ class Baseline(Network):
         layer = nn.TransformerEncoderLayer(width, shape.heads, hidden, dropout=0, batch_first=True)
         self.encoder = nn.TransformerEncoder(layer, shape.layers, enable_nested_tensor=False)
 
-    def forward(self, noisy: Tensor, level: Tensor, prompt: Tensor) -> Tensor:
+    def forward(self, noisy: Tensor, level: Tensor, prompt: Tensor, *_: Tensor) -> Tensor:  # type: ignore[override]
         frames = self.patch(noisy) + self.positions[: noisy.shape[1]]
         clean: Tensor = self.head(
             self.encoder(torch.cat([prompt + self.level(level[:, None, None]), frames], 1))[:, 1:]

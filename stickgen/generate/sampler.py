@@ -8,7 +8,7 @@ from torch import Tensor
 
 from stickgen.generate.timeline import OVERLAP, Window
 from stickgen.model.loss import LEVEL_POWER
-from stickgen.model.network import Network
+from stickgen.model.network import Network, Prompt
 from stickgen.model.texts import stack_texts
 from stickgen.motion.features import FEATURES
 from stickgen.motion.skeleton import Array
@@ -55,17 +55,19 @@ def sample(
     return network.plain_motion(motion).cpu().numpy()
 
 
-def _read_prompts(network: Network, texts: Sequence[Array]) -> Tensor:
-    text, present = (part.to(network.feature_mean.device) for part in stack_texts(texts))
-    prompts: Tensor = network.prompt(network.standard_text(text), present, present[:, 0])
+def _read_prompts(network: Network, texts: Sequence[Array]) -> Prompt:
+    """The texts' prompts, then as many blank ones."""
+    text, present = (part.to(network.feature_mean.device) for part in stack_texts([*texts, *texts]))
+    prompted = torch.arange(len(text), device=text.device) < len(texts)
+    prompts: Prompt = network.prompt(network.standard_text(text), present, prompted)
     return prompts
 
 
-def _guided(network: Network, noisy: Tensor, level: float, prompt: Tensor, strength: float) -> Tensor:
-    if strength != 1:
-        noisy, prompt = noisy.repeat(2, 1, 1), torch.cat([network.prompt.blank.expand_as(prompt), prompt])
+def _guided(network: Network, noisy: Tensor, level: float, prompt: Prompt, strength: float) -> Tensor:
+    noisy = noisy if strength == 1 else noisy.repeat(2, 1, 1)
+    prompt = Prompt(*(part[: len(noisy)] for part in prompt))
     clean: Tensor = network(noisy, torch.full((len(noisy),), level, device=noisy.device), prompt)
-    return clean if strength == 1 else clean[: len(clean) // 2].lerp(clean[len(clean) // 2 :], strength)
+    return clean if strength == 1 else clean[len(clean) // 2 :].lerp(clean[: len(clean) // 2], strength)
 
 
 def _fade(frames: int, device: torch.device) -> Tensor:

@@ -1,4 +1,4 @@
-"""Flow matching, with the network predicting the clean motion.
+"""Flow matching (Lipman et al. 2023), with the network predicting the clean sample (Li and He 2025).
 
 A token holds more values than a small network is wide, so it cannot carry the noise through to
 predict a velocity. Clean motion has far fewer degrees of freedom, and fits.
@@ -10,13 +10,12 @@ import torch
 from torch import Tensor
 
 from stickgen.model.network import Network
+from stickgen.model.settings import LossWeights
 from stickgen.model.standard import text_kinds
 from stickgen.motion.features import CONTACT, FEATURES, POSE, RATES, STEP, TURN
 from stickgen.motion.skeleton import L_ANKLE, R_ANKLE
 
-_RATE_WEIGHT = 3.0  # Three values steer the whole path.
-_DIFFERENCE_WEIGHT = 4.0  # On the change from frame to frame: against jitter.
-_FOOT_WEIGHT = 4.0  # On planted feet's movement over the floor: against slide.
+DEFAULT_WEIGHTS = LossWeights()
 _LOSS_FLOOR = 0.005  # Bounds the square root's slope.
 # Frames repeat each other, so what a clip shows is settled while it is still mostly noise. Training and
 # sampling both spend most of their steps there: the signal level is an even draw to this power.
@@ -30,6 +29,8 @@ class Batch(NamedTuple):
     level: Tensor  # [B], even over 0 to 1
     text_noise: Tensor  # [B], the size of the noise added to the standardised text
     prompted: Tensor  # [B], false where the prompt is withheld, for classifier-free guidance
+    known: Tensor  # [B, T, F], true where the network is given the clean value
+    bounded: Tensor  # [B], false where the network is not told where the clip starts and ends
     seed: int
     rows: tuple[int, int]  # This batch's first row in the step's whole batch, and that batch's size.
 
@@ -43,20 +44,30 @@ def draw_noise(batch: Batch) -> tuple[Tensor, Tensor]:
     return motion[first : first + len(batch.motion)], text[first : first + len(batch.motion)]
 
 
-def flow_loss(network: Network, batch: Batch, noise: Tensor, text_noise: Tensor) -> Tensor:
+def flow_loss(
+    network: Network, batch: Batch, noise: Tensor, text_noise: Tensor, weights: LossWeights = DEFAULT_WEIGHTS
+) -> Tensor:
+    return clip_losses(network, batch, noise, text_noise, weights).mean()
+
+
+def clip_losses(
+    network: Network, batch: Batch, noise: Tensor, text_noise: Tensor, weights: LossWeights = DEFAULT_WEIGHTS
+) -> Tensor:
+    """[B]: the root of each clip's weighted squared error."""
     clean, level = network.standard_motion(batch.motion), batch.level**LEVEL_POWER
     text = network.standard_text(batch.text) + batch.text_noise[:, None, None] * text_noise[:, text_kinds(batch.text)]
     prompt = network.prompt(text, batch.present, batch.prompted)
-    predicted = network(torch.lerp(noise, clean, level[:, None, None]), level, prompt)
+    known = torch.where(batch.known, clean, torch.nan)
+    predicted = network(torch.lerp(noise, clean, level[:, None, None]), level, prompt, known, batch.bounded)
     error = predicted - clean
     squared = error.square().mean(1)
-    losses = (squared.sum(1) + (_RATE_WEIGHT - 1) * squared[:, RATES].sum(1)) / FEATURES
-    losses = losses + _DIFFERENCE_WEIGHT * error[..., POSE].diff(dim=1).square().mean((1, 2))
+    losses = (squared.sum(1) + (weights.root - 1) * squared[:, RATES].sum(1)) / FEATURES
+    losses = losses + weights.velocity * error[..., POSE].diff(dim=1).square().mean((1, 2))
     slip = _ankle_steps(network.plain_motion(predicted)) - _ankle_steps(batch.motion)
     planted = batch.motion[:, 1:, CONTACT, None]
-    losses = losses + _FOOT_WEIGHT * (planted * (slip / network.feature_scale[POSE.start]).square()).mean((1, 2, 3))
+    losses = losses + weights.foot * (planted * (slip / network.feature_scale[POSE.start]).square()).mean((1, 2, 3))
     # The root keeps a few wild clips from drowning the quiet ones, whose centimetres show just as much.
-    return (losses + _LOSS_FLOOR).sqrt().mean()
+    return (losses + _LOSS_FLOOR).sqrt()
 
 
 def _ankle_steps(motion: Tensor) -> Tensor:

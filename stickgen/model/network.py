@@ -1,14 +1,17 @@
-"""The Stick-Gen network: noisy motion and a prompt in, the clean motion out.
+"""The Stick-Gen network: noisy motion, known values and a prompt in, the clean motion out.
 
-- Pre-norm RMSNorm, rotary attention and SwiGLU, modulated by one projection that all blocks share.
+- Pre-norm RMSNorm and SwiGLU blocks with rotary attention (RoPE, Su et al. 2021), modulated by one projection that
+  all blocks share (AdaLN-single, Chen et al. 2023).
 - Four frames a token. Each token predicts eight, which overlap, so that no seam shows between tokens.
-- A prompt is condensed into a fixed number of slots that join every block's keys and values. The
-  blocks therefore need no mask, which is what flash attention and torch.compile want.
+- Every block attends to the prompt's tokens. Words and frames both know how far through they are, so that a
+  sentence's first clause can steer the start of the clip.
+- Known values replace the noisy ones, beside a mask (CondMDI, Cohan et al. 2024).
 
-B batch, T frames, N tokens, F features, W width, S slots, L text tokens, D text width.
+B batch, T frames, N tokens, F features, W width, L text tokens, D text width.
 """
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -19,20 +22,28 @@ from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
 from stickgen.model.standard import Standardised
 from stickgen.motion.features import FEATURES
 
-_WAVES = 16
+FREQUENCIES = 16
+_MASK_WIDTH = 18  # The step, the turn and each joint. Foot contacts are never given.
+_GPU_TEXT_MULTIPLE = 32  # Few shapes to compile.
 
 
-def _waves(values: Tensor, slowest: float, fastest: float) -> Tensor:
-    rates = torch.linspace(math.log(slowest), math.log(fastest), _WAVES, device=values.device).exp()
+class Prompt(NamedTuple):
+    summary: Tensor  # [B, W]
+    tokens: Tensor  # [B, L, W]
+    present: Tensor  # [B, L]
+
+
+def sinusoids(values: Tensor, slowest: float, fastest: float) -> Tensor:
+    rates = torch.linspace(math.log(slowest), math.log(fastest), FREQUENCIES, device=values.device).exp()
     angles = values[..., None] * rates
     return torch.cat([angles.sin(), angles.cos()], -1)
 
 
-def _norm(x: Tensor) -> Tensor:
+def norm(x: Tensor) -> Tensor:
     return functional.rms_norm(x, x.shape[-1:], eps=1e-6)
 
 
-def _heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """[B, N, parts x W] to `parts` tensors of [B, heads, N, W / heads]."""
     return tuple(part.transpose(1, 2) for part in x.unflatten(-1, (parts, heads, -1)).unbind(2))
 
@@ -53,74 +64,100 @@ class Block(nn.Module):
         self.up = nn.Linear(shape.width, shape.hidden, bias=False)
         self.down = nn.Linear(shape.hidden, shape.width, bias=False)
 
-    def forward(self, x: Tensor, slots: Tensor, modulation: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    def forward(self, x: Tensor, text: Tensor, mask: Tensor, modulation: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
         shift, scale, gain, mlp_shift, mlp_scale, mlp_gain = (modulation + self.offsets).split(1, dim=1)
-        query, key, value = _heads(self.qkv(torch.addcmul(shift, _norm(x), 1 + scale)), 3, self.heads)
-        text_key, text_value = _heads(self.text_kv(slots), 2, self.heads)
+        query, key, value = split_heads(self.qkv(torch.addcmul(shift, norm(x), 1 + scale)), 3, self.heads)
+        text_key, text_value = split_heads(self.text_kv(text), 2, self.heads)
         attended = functional.scaled_dot_product_attention(
             _rotated(query, cos, sin),
             torch.cat([_rotated(key, cos, sin), text_key], 2),
             torch.cat([value, text_value], 2),
+            mask,
         )
         x = torch.addcmul(x, 1 + gain, self.out(attended.transpose(1, 2).flatten(2)))
-        inner = torch.addcmul(mlp_shift, _norm(x), 1 + mlp_scale)
+        inner = torch.addcmul(mlp_shift, norm(x), 1 + mlp_scale)
         return torch.addcmul(x, 1 + mlp_gain, self.down(functional.silu(self.gate(inner)) * self.up(inner)))
 
 
 class PromptReader(nn.Module):
-    """Learned queries attend over a prompt's tokens."""
+    """Projects a prompt's tokens, adds their place in the sentence, and pools them into a summary."""
 
     def __init__(self, shape: Shape, text_width: int) -> None:
         super().__init__()
-        self.heads = shape.heads
-        self.queries = nn.Parameter(torch.randn(shape.text_slots, shape.width))
-        self.blank = nn.Parameter(0.02 * torch.randn(1 + shape.text_slots, shape.width))
+        self.blank = nn.Parameter(0.02 * torch.randn(2, shape.width))
         self.pooled = nn.Linear(text_width, shape.width)
         self.tokens = nn.Linear(text_width, shape.width)
-        self.kv = nn.Linear(shape.width, 2 * shape.width)
+        self.place = nn.Linear(2 * FREQUENCIES, shape.width, bias=False)
+        self.mix = nn.Linear(shape.width, shape.width)
         self.summary = nn.Linear(shape.width, shape.width)
 
-    def forward(self, text: Tensor, present: Tensor, prompted: Tensor) -> Tensor:
-        """[B, 1 + L, D], its mask and [B] to [B, 1 + S, W]: a summary, then the slots. Unprompted rows are blank."""
-        key, value = _heads(self.kv(functional.silu(self.tokens(text[:, 1:]))), 2, self.heads)
-        (query,) = _heads(self.queries.expand(len(text), -1, -1), 1, self.heads)
-        slots = functional.scaled_dot_product_attention(query.to(key.dtype), key, value, present[:, None, None, 1:])
-        slots = _norm(slots.transpose(1, 2).flatten(2).float())
-        summary = self.pooled(text[:, 0]) + self.summary(slots.mean(1))
-        return torch.where(prompted[:, None, None], torch.cat([summary[:, None].float(), slots], 1), self.blank)
+    def forward(self, text: Tensor, present: Tensor, prompted: Tensor) -> Prompt:
+        """Read [B, 1 + L, D], the pooled vector and then the tokens. Rows that are not `prompted` come out blank."""
+        words, present = text[:, 1:], present[:, 1:]
+        if text.is_cuda:
+            padding = -words.shape[1] % _GPU_TEXT_MULTIPLE
+            words, present = functional.pad(words, (0, 0, 0, padding)), functional.pad(present, (0, padding))
+        index = torch.arange(words.shape[1], device=text.device)
+        hidden = self.tokens(words) + self.place(sinusoids(index / present.sum(1, keepdim=True), 0.5, 8))
+        tokens = self.mix(functional.silu(hidden)).float()
+        # The maximum lets one word, such as "left", decide a value however long the sentence is.
+        summary = self.pooled(text[:, 0]) + self.summary(tokens.masked_fill(~present[..., None], -1e4).amax(1))
+        return Prompt(
+            torch.where(prompted[:, None], summary.float(), self.blank[0]),
+            torch.where(prompted[:, None, None], norm(tokens), self.blank[1]),
+            present & (prompted[:, None] | (index == 0)),
+        )
 
 
 class Network(Standardised):
+    version = 2
+    _extra_inputs = _MASK_WIDTH
+    _reader: type[nn.Module] = PromptReader
+
     def __init__(self, shape: Shape, text_width: int) -> None:
         super().__init__(text_width)
         self.shape = shape
         self.recompute_activations = False
-        self.prompt = PromptReader(shape, text_width)
-        self.level = nn.Linear(2 * _WAVES, shape.width)
+        self.prompt = self._reader(shape, text_width)
+        self.level = nn.Linear(2 * FREQUENCIES, shape.width)
         self.condition = nn.Linear(shape.width, shape.width)
         self.modulation = nn.Linear(shape.width, 8 * shape.width)
-        self.patch = nn.Linear(FRAMES_PER_TOKEN * FEATURES, shape.width)
-        self.place = nn.Linear(4 * _WAVES, shape.width, bias=False)
+        self.patch = nn.Linear(FRAMES_PER_TOKEN * (FEATURES + self._extra_inputs), shape.width)
+        self.place = nn.Linear(4 * FREQUENCIES, shape.width, bias=False)
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.head = nn.Linear(shape.width, 2 * FRAMES_PER_TOKEN * FEATURES)
         for layer in (self.modulation, self.head):
             nn.init.normal_(layer.weight, std=0.002)
             nn.init.zeros_(layer.bias)
 
-    def forward(self, noisy: Tensor, level: Tensor, prompt: Tensor) -> Tensor:
-        """[B, T, F] at signal `level` [B] (0 is pure noise), and `self.prompt`'s output, to clean [B, T, F]."""
-        x = self.patch(noisy.reshape(len(noisy), -1, FRAMES_PER_TOKEN * FEATURES)).float()
+    def forward(
+        self, noisy: Tensor, level: Tensor, prompt: Prompt, known: Tensor | None = None, bounded: Tensor | None = None
+    ) -> Tensor:
+        """Predict clean [B, T, F] from `noisy` at signal `level` [B], where 0 is pure noise.
+
+        `known` is [B, T, F], NaN wherever nothing is known; the step, or a joint, is known whole or not at all.
+        Where `bounded` [B] is false the clip has no start or end: positions are relative only, and can wrap around.
+        """
+        x = self.patch(self._inputs(noisy, known).unflatten(1, (-1, FRAMES_PER_TOKEN)).flatten(2)).float()
         position = torch.arange(x.shape[1], device=x.device, dtype=torch.float32)
         # Rotary attention knows distances only; an action also needs to know when the clip starts and ends.
-        x = x + self.place(torch.cat([_waves(position, 0.02, 1), _waves(position / x.shape[1], 0.5, 8)], -1))
-        condition = self.condition(functional.silu(self.level(_waves(level, 1, 100)) + prompt[:, 0]))
+        place = self.place(torch.cat([sinusoids(position, 0.02, 1), sinusoids(position / x.shape[1], 0.5, 8)], -1))
+        x = x + (place if bounded is None or self.version == 1 else place * bounded[:, None, None])
+        condition = self.condition(functional.silu(self.level(sinusoids(level, 1, 100)) + prompt.summary))
         modulation = self.modulation(functional.silu(condition)).float().unflatten(-1, (8, -1))
-        inputs = (prompt[:, 1:].contiguous(), modulation[:, :6].contiguous(), *self._rotations(position))
+        mask = functional.pad(prompt.present, (x.shape[1], 0), value=True)[:, None, None]
+        inputs = (prompt.tokens, mask, modulation[:, :6].contiguous(), *self._rotations(position))
         for block in self.blocks:
             x = checkpoint(block, x, *inputs, use_reentrant=False) if self.recompute_activations else block(x, *inputs)
         # In half precision the output's rounding alone would be visible as jerk.
         with torch.autocast(x.device.type, enabled=False):
-            return _overlapped(self.head(torch.addcmul(modulation[:, 6:7], _norm(x), 1 + modulation[:, 7:])))
+            return _overlapped(self.head(torch.addcmul(modulation[:, 6:7], norm(x), 1 + modulation[:, 7:])))
+
+    def _inputs(self, noisy: Tensor, known: Tensor | None) -> Tensor:
+        if known is None:
+            return functional.pad(noisy, (0, _MASK_WIDTH))
+        given = ~known.isnan()
+        return torch.cat([torch.where(given, known, noisy), given[..., 1:3], given[..., 3:51:3]], -1)
 
     def _rotations(self, position: Tensor) -> tuple[Tensor, Tensor]:
         """Half of each head turns with position; the other half stays put, for attending to the prompt."""

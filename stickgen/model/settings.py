@@ -12,7 +12,7 @@ class Shape:
     width: int = between(8)
     layers: int = between(1)
     heads: int = between(1)
-    text_slots: int = between(1, 77)  # Tokens that a prompt is condensed into.
+    text_slots: int = between(1, 77, default=4)  # Version 1 networks condense a prompt into this many tokens.
 
     @property
     def hidden(self) -> int:
@@ -22,3 +22,23 @@ class Shape:
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.width % (4 * self.heads):
             yield "width", f"is {self.width}, but must be a multiple of 4 x heads ({4 * self.heads})"
+
+
+@dataclass
+class LossWeights:
+    """Each is relative to the squared error of one value of the pose."""
+
+    root: float = between(0, default=3.0)  # The step and the turn: three values that steer the whole path.
+    velocity: float = between(0, default=4.0)  # The change from frame to frame, against jitter.
+    foot: float = between(0, default=4.0)  # Planted feet's movement over the floor, against sliding.
+
+
+@dataclass
+class Augmentation:
+    stretch: float = between(1, 2, default=1.12)  # The most that playback is sped up or slowed.
+    crop: float = between(0, 0.25, default=0.12)  # The most that is cut off a clip: its caption must stay true.
+    hold: float = between(0, 0.9, default=0.15)  # Share of clips ending at rest that hold their last pose.
+    text_noise: float = between(0, default=0.6)  # The most added to standardised text features.
+    unprompted: float = between(0, 1, default=0.1)  # Share without a prompt, for classifier-free guidance.
+    known: float = between(0, 1, default=0.2)  # Share given some known frames, joints or path.
+    unbounded: float = between(0, 1, default=0.08)  # Share not told where the clip starts and ends, for loops.

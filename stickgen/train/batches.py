@@ -1,7 +1,7 @@
 """Batches as a pure function of the seed and the step, so that resuming needs only the step's number.
 
-Clips are drawn by weight and grouped by length. Each is then stretched a little, cropped or held to
-the group's length, so no batch has padding, and only the few lengths in LADDER ever occur.
+Each step draws one of the length buckets, then clips that fit it once stretched, cropped a little or held still.
+No batch has padding, few shapes occur, and a caption stays true of its clip.
 """
 
 from collections.abc import Sequence
@@ -13,27 +13,17 @@ from torch.utils.data import Dataset
 
 from stickgen.curate.clipset import Example
 from stickgen.model.loss import Batch
+from stickgen.model.settings import Augmentation
 from stickgen.model.texts import stack_texts
-from stickgen.motion.features import FEATURES, RATES
-from stickgen.motion.skeleton import Array
+from stickgen.motion.features import FEATURES, POSE, RATES
+from stickgen.motion.skeleton import JOINTS, Array
 
-LADDER = np.array([24, 32, 40, 52, 64, 80, 100, 124, 156, 200, 252])
-_POOL_STEPS = 32  # Steps whose clips are drawn and sorted together.
-_LATE_START_SHARE = 0.2  # Most crops keep the start, or "sits down" would begin already seated.
+LENGTH_BUCKETS = np.array([24, 32, 40, 52, 64, 80, 100, 124, 156, 200, 252])
+DEFAULT = Augmentation()
+NONE = Augmentation(stretch=1, crop=0, hold=0, text_noise=0, unprompted=0, known=0, unbounded=0)
+_LONGEST_HOLD = 2.5  # Times the clip's own length.
 _LONGEST_WAIT = 15  # Frames of a hold that may come before the action, so that takes differ in timing.
-
-
-class Augmentation(NamedTuple):
-    stretch: float  # The most that playback is sped up or slowed.
-    held: float  # This share and the next keep length from giving the action away: a long "raise" would wave.
-    cropped: float
-    reworded: float
-    text_noise: float  # The most added to standardised text features, so that near meanings give one motion.
-    unprompted: float
-
-
-BROAD = Augmentation(stretch=1.12, held=0.35, cropped=0.3, reworded=0.75, text_noise=1.2, unprompted=0.1)
-NONE = Augmentation(stretch=1, held=0, cropped=0, reworded=0, text_noise=0, unprompted=0)
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, so any run of steps meets each bucket in proportion.
 
 
 class Plan(NamedTuple):
@@ -41,7 +31,7 @@ class Plan(NamedTuple):
 
     examples: Array
     frames: int
-    draws: Array  # [B, 8], even over 0 to 1.
+    draws: Array  # [B, 9], even over 0 to 1.
 
 
 class Batches(Dataset[Batch]):
@@ -57,15 +47,13 @@ class Batches(Dataset[Batch]):
         passes: int = 1,
         rank: int = 0,
         world: int = 1,
-        augment: Augmentation = BROAD,
+        augment: Augmentation = DEFAULT,
     ) -> None:
         self.examples, self.batch_size, self.seed, self.steps = examples, batch_size, seed, steps
         self.passes, self.rank, self.world, self.augment = passes, rank, world, augment
-        self._pool_steps = len(steps) if augment is NONE else _POOL_STEPS
-        self._weights = np.array([example.weight for example in examples])
-        self._lengths = np.array([example.length for example in examples])
-        self._ends_still = np.array([example.ends_still for example in examples])
-        self._pool: tuple[int, list[Plan]] = (-1, [])
+        weights = np.array([example.weight for example in examples])
+        self._cumulative = np.cumsum(weights * _bucket_shares(examples, augment).T, axis=1)  # [buckets, examples]
+        self._buckets = np.cumsum(self._cumulative[:, -1])
 
     def __len__(self) -> int:
         return len(self.steps) * self.passes
@@ -75,52 +63,89 @@ class Batches(Dataset[Batch]):
         first = (self.rank * self.passes + index % self.passes) * size
         plan = self.plan(step)
         examples = [self.examples[chosen] for chosen in plan.examples[first : first + size]]
-        level, speed, offset, caption, wording, reworded, noise, blank = plan.draws[first : first + size].T
-        wordings = (wording * 2**20).astype(int) * (reworded < self.augment.reworded)
-        texts = [e.text(int(c * 2**20), w) for e, c, w in zip(examples, caption, wordings, strict=True)]
-        return Batch(
-            torch.from_numpy(_fitted(examples, plan.frames, self.augment.stretch ** (2 * speed - 1), offset)),
-            *stack_texts(texts),
-            torch.tensor(level, dtype=torch.float32),
-            torch.tensor(noise * self.augment.text_noise, dtype=torch.float32),
-            torch.from_numpy(blank >= self.augment.unprompted),
-            int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]),
-            (first, self.batch_size),
-        )
+        seed = int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0])
+        rows = (first, self.batch_size)
+        return make_batch(examples, plan.frames, plan.draws[first : first + size], self.augment, seed, rows)
 
     def plan(self, step: int) -> Plan:
-        pool, position = divmod(step, self._pool_steps)
-        if self._pool[0] != pool:
-            self._pool = pool, self._plan_pool(np.random.default_rng([self.seed, pool]))
-        return self._pool[1][position]
-
-    def _plan_pool(self, rng: np.random.Generator) -> list[Plan]:
-        count = self._pool_steps * self.batch_size
-        # Evenly spaced marks over the shuffled weights draw each clip as near its share as whole numbers allow.
-        shuffled = rng.permutation(len(self.examples))
-        edges = np.cumsum(self._weights[shuffled])
-        drawn = rng.permutation(shuffled[np.searchsorted(edges, (np.arange(count) + rng.random()) / count * edges[-1])])
-        choice, wanted = rng.random(count), self._lengths[drawn].astype(float)
-        wanted *= np.where((choice < self.augment.held) & self._ends_still[drawn], rng.uniform(1, 3, count), 1)
-        wanted *= np.where(choice > 1 - self.augment.cropped, rng.uniform(0.5, 1, count), 1)
-        plans = []
-        for group in rng.permutation(np.argsort(wanted, kind="stable").reshape(self._pool_steps, -1)):
-            rung = np.searchsorted(LADDER, wanted[group].min() * self.augment.stretch, side="right") - 1
-            draws = rng.random((self.batch_size, 8))
-            draws[:, 0] = (rng.permutation(self.batch_size) + draws[:, 0]) / self.batch_size  # Even noise levels.
-            plans.append(Plan(drawn[group], int(LADDER[max(rung, 0)]), draws))
-        return plans
+        rng = np.random.default_rng([self.seed, step])
+        mark = (self.seed + step + 1) * _GOLDEN_RATIO % 1
+        bucket = np.searchsorted(self._buckets, mark * self._buckets[-1], side="right")
+        # One clip from each equal part of the bucket's weight, and one noise level from each part of 0 to 1.
+        clips, levels = (rng.permutation(self.batch_size) + rng.random(self.batch_size) for _ in range(2))
+        edges = self._cumulative[bucket]
+        draws = rng.random((self.batch_size, 9))
+        draws[:, 0] = levels / self.batch_size
+        chosen = np.searchsorted(edges, clips / self.batch_size * edges[-1], side="right")
+        return Plan(chosen, int(LENGTH_BUCKETS[bucket]), draws)
 
 
-def _fitted(examples: Sequence[Example], frames: int, speed: Array, offset_draws: Array) -> Array:
-    """[B, frames, F]: each clip at its speed, cropped if too long and held still if too short."""
+def make_batch(
+    examples: Sequence[Example], frames: int, draws: Array, augment: Augmentation, seed: int, rows: tuple[int, int]
+) -> Batch:
+    level, speed, offset, caption, noise, blank, masked, mask_seed, unbounded = draws.T
+    known = np.zeros((len(examples), frames, FEATURES), dtype=bool)
+    for row in np.flatnonzero(masked < augment.known):
+        _reveal(known[row], np.random.default_rng(int(mask_seed[row] * 2**32)))
+    return Batch(
+        torch.from_numpy(_fitted(examples, frames, augment, speed, offset)),
+        *stack_texts([example.text(int(draw * 2**20)) for example, draw in zip(examples, caption, strict=True)]),
+        torch.tensor(level, dtype=torch.float32),
+        torch.tensor(noise * augment.text_noise, dtype=torch.float32),
+        torch.from_numpy(blank >= augment.unprompted),
+        torch.from_numpy(known),
+        torch.from_numpy(unbounded >= augment.unbounded),
+        seed,
+        rows,
+    )
+
+
+def nearest_buckets(examples: Sequence[Example]) -> Array:
+    """For each example, the index of the length bucket that it needs the least stretching to fit."""
+    lengths = np.array([example.length for example in examples])
+    return abs(np.log(lengths[:, None] / LENGTH_BUCKETS)).argmin(1)
+
+
+def _bucket_shares(examples: Sequence[Example], augment: Augmentation) -> Array:
+    """[examples, buckets]: how each clip's draws are shared among the lengths that it can be fitted to."""
+    ratio = np.array([example.length for example in examples])[:, None] / LENGTH_BUCKETS
+    fits = (ratio * augment.stretch >= 1) & (ratio * (1 - augment.crop) <= augment.stretch)
+    fits[np.arange(len(examples)), nearest_buckets(examples)] = True
+    ends_still = np.array([example.ends_still for example in examples])
+    held = ~fits & (ratio < 1) & (ratio * _LONGEST_HOLD >= 1) & ends_still[:, None]
+    shares = (1 - augment.hold) * fits / fits.sum(1, keepdims=True)
+    shares += augment.hold * held / np.maximum(held.sum(1, keepdims=True), 1)
+    return shares / shares.sum(1, keepdims=True)
+
+
+def _reveal(known: Array, rng: np.random.Generator) -> None:
+    """Mark a random part of one clip [T, F] as known: its path, key poses, single joints, or its ends."""
+    frames, kind = len(known), rng.random()
+    keys = rng.integers(frames, size=rng.integers(1, 5))
+    if kind < 0.35 or rng.random() < 0.5:
+        known[:, RATES] = True
+    if 0.35 <= kind < 0.6:
+        known[keys, POSE] = True
+        known[[end for end in (0, -1) if rng.random() < 0.3], POSE] = True
+    elif 0.6 <= kind < 0.8:
+        for frame in keys:
+            joints = rng.random(len(JOINTS)) < 0.12
+            joints[rng.choice([6, 9, 12, 15])] = True  # Hands and feet are what people place.
+            known[frame, POSE] |= joints.repeat(3)
+    elif kind >= 0.8:
+        first, last = rng.integers(2, min(24, frames // 3), size=2) * rng.permutation([1, rng.integers(2)])
+        known[:first, : POSE.stop] = known[frames - last :, : POSE.stop] = True
+
+
+def _fitted(examples: Sequence[Example], frames: int, augment: Augmentation, speeds: Array, offsets: Array) -> Array:
+    """[B, frames, F]: each clip at a random speed, cropped if too long and held still if too short."""
     last = np.array([example.length - 1 for example in examples])
-    ends_moving = np.array([not example.ends_still for example in examples])
-    speed = np.where(ends_moving, np.minimum(speed, last / (frames - 1)), speed)
+    whole = last / (frames - 1)  # The speed at which the clip fills the frames exactly.
+    speed = np.maximum(augment.stretch ** (2 * speeds - 1), whole * (1 - augment.crop))
+    speed = np.where([example.ends_still for example in examples], speed, np.minimum(speed, whole))
     excess = last - speed * (frames - 1)
-    wait = offset_draws * np.clip(-excess, 0, _LONGEST_WAIT) * [example.starts_still for example in examples]
-    start = np.maximum(1 - offset_draws / _LATE_START_SHARE, 0) * np.maximum(excess, 0) - wait
-    wanted = start[:, None] + speed[:, None] * np.arange(frames)
+    wait = np.clip(-excess, 0, _LONGEST_WAIT) * [example.starts_still for example in examples]
+    wanted = (offsets * (np.maximum(excess, 0) - wait))[:, None] + speed[:, None] * np.arange(frames)
     times = np.clip(wanted, 0, last[:, None])
     before = np.minimum(times.astype(int), last[:, None] - 1)
     motion, after = np.empty((2, len(examples), frames, FEATURES), dtype=np.float32)

@@ -14,7 +14,7 @@ from stickgen.curate.clipset import Example
 from stickgen.model.loss import Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
 from stickgen.train import hardware
-from stickgen.train.batches import LADDER, NONE, Batches
+from stickgen.train.batches import LENGTH_BUCKETS, NONE, Batches
 from stickgen.train.settings import Runtime, Schedule
 
 _WARM_UP_SHARE, _DECAY_SHARE = 0.04, 0.6
@@ -61,7 +61,12 @@ class FlowModule(LightningModule):
     def _try_pass(self, clips: int) -> None:
         """A pass at the longest length, with room held for the optimiser and the best weights."""
         batch = Batches(self.job.train, clips, 0, range(1))[0]
-        batch = move_data_to_device(batch._replace(motion=batch.motion[:, :1].repeat(1, LADDER[-1], 1)), self.device)
+        batch = move_data_to_device(
+            batch._replace(
+                **{name: getattr(batch, name)[:, :1].repeat(1, LENGTH_BUCKETS[-1], 1) for name in ("motion", "known")}
+            ),
+            self.device,
+        )
         ballast = torch.empty(5 * sum(weight.numel() for weight in self.weights), device=self.device)
         try:
             with self.trainer.precision_plugin.forward_context():

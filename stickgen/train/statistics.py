@@ -22,7 +22,7 @@ def fit_statistics(network: Standardised, examples: Sequence[Example]) -> None:
     # One scale a group: a centimetre then counts the same on every joint.
     for group, least in zip(GROUPS, _LEAST_SCALES, strict=True):
         network.feature_scale[group] = max(least, float((frames - mean)[:, group].std()))
-    texts = [example.text(index, index).astype(np.float32) for index, example in enumerate(sample)]
+    texts = [example.text(index).astype(np.float32) for index, example in enumerate(sample)]
     for kind, part in enumerate((slice(0, 1), slice(1, None))):
         vectors = np.concatenate([text[part] for text in texts])
         network.text_mean[kind] = torch.from_numpy(vectors.mean(0))

@@ -1,6 +1,8 @@
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from stickgen.curate.clipset import ClipSet
 from stickgen.model.loss import Batch, draw_noise, flow_loss
@@ -8,7 +10,7 @@ from stickgen.model.network import Network
 from stickgen.model.texts import stack_texts
 from stickgen.profiles import load_params
 from stickgen.project import Project
-from stickgen.sizing import TEXT_WIDTHS, parameters
+from stickgen.sizing import TEXT_WIDTHS, parameters, train_flops_per_frame
 from stickgen.train.batches import Batches
 from tests import small
 from tests.scratch import CHECKOUT
@@ -50,12 +52,12 @@ def test_the_loss_compiles_as_one_graph_and_reaches_every_weight(batch):
 @pytest.mark.skipif(torch.__version__ < "2.14", reason="torch 2.8 asks for a driver even to simulate CUDA")
 def test_on_a_simulated_gpu_the_loss_never_touches_the_host(batch):
     """Fake tensors hold no values, so reading one back raises, as does mixing devices."""
-    tensors = (*batch[:6], *draw_noise(batch))
+    tensors = (*batch[:8], *draw_noise(batch))
     with FakeTensorMode():
         with torch.device("cuda"):
             network = Network(small.SHAPE, small.TEXT_WIDTH)
             tensors = [torch.empty(tensor.shape, dtype=tensor.dtype) for tensor in tensors]
-        assert flow_loss(network, Batch(*tensors[:6], *batch[6:]), *tensors[6:]).is_cuda
+        assert flow_loss(network, Batch(*tensors[:8], *batch[8:]), *tensors[8:]).is_cuda
 
 
 def test_a_prompt_reads_the_same_beside_a_longer_one():
@@ -63,6 +65,17 @@ def test_a_prompt_reads_the_same_beside_a_longer_one():
 
     def read(*texts):
         text, present = stack_texts([small.text_features(text) for text in texts])
-        return network.prompt(network.standard_text(text), present, present[:, 0])[0]
+        return network.prompt(network.standard_text(text), present, present[:, 0]).summary[0]
 
     assert torch.allclose(read("waves"), read("waves", "a much longer prompt than that"), atol=1e-5)
+
+
+@pytest.mark.parametrize("frames", [52, 252])
+def test_the_flop_formula_agrees_with_torchs_counter(frames):
+    shape, words = FULL.model["small"], 20
+    with FakeTensorMode(), FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
+        network, present = Network(shape, 512), torch.ones(32, 1 + words, dtype=torch.bool)
+        prompt = network.prompt(torch.ones(32, 1 + words, 512), present, present[:, 0])
+        network(torch.ones(32, frames, 53), torch.ones(32), prompt).sum().backward()
+    formula = 32 * frames * train_flops_per_frame(shape, frames, words=words)
+    assert formula == pytest.approx(counter.get_total_flops(), rel=0.01)
