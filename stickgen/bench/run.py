@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from stickgen.bench.baseline import Baseline
-from stickgen.bench.timing import LoopTimer, best_seconds
+from stickgen.bench.timing import Timing, time_steps
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.data.shards import write_shards
-from stickgen.devices import describe, pick_device
+from stickgen.devices import best_seconds, describe, pick_device
 from stickgen.generate.sampler import sample
 from stickgen.generate.timeline import lay_out
 from stickgen.model.network import Network
@@ -23,10 +23,9 @@ from stickgen.motion.features import CONTACT, FEATURES, decode
 from stickgen.motion.skeleton import MAX_FRAMES
 from stickgen.sizing import train_flops_per_frame
 from stickgen.train.hardware import lightning_precision, peak_memory_mb
-from stickgen.train.loop import fit
-from stickgen.train.module import Job
-from stickgen.train.resume import ResumeStore
+from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, Runtime, Schedule
+from stickgen.train.trainer import Job
 
 _CLIPS, _CAPTION_TOKENS = 256, 14
 _LONG_RUN = 100_000  # Steps planned, so that the loop behaves as early in a real run: compiled, and not validating.
@@ -42,11 +41,9 @@ def benchmark(shape: Shape, text_width: int, runtime: Runtime, batch_size: int, 
     plain = replace(runtime, precision="fp32", compile="never", activation_checkpointing=False)
     with tempfile.TemporaryDirectory() as scratch:
         examples = _ten_second_clips(Path(scratch), text_width)
-        ours = _timed_training(Job("stickgen", network, schedule, examples, examples), runtime, steps, Path(scratch))
+        ours = _timed_training(Job("stickgen", network, schedule, examples, examples), runtime, steps)
         memory = peak_memory_mb(device)
-        theirs = _timed_training(
-            Job("baseline", baseline, schedule, examples, examples), plain, max(2, steps // 4), Path(scratch)
-        )
+        theirs = _timed_training(Job("baseline", baseline, schedule, examples, examples), plain, max(2, steps // 4))
         text = np.array(examples[0].text())
 
     def finished_clip() -> None:
@@ -84,13 +81,11 @@ def benchmark(shape: Shape, text_width: int, runtime: Runtime, batch_size: int, 
     }
 
 
-def _timed_training(job: Job, runtime: Runtime, steps: int, scratch: Path) -> LoopTimer:
-    timer, store = LoopTimer(max(1, steps // 8), steps), ResumeStore(scratch / job.name, "bench")
-    try:
-        fit(job, Launch(replace(runtime, checkpoint_seconds=np.inf), quiet=True), store, [timer])
-    finally:
-        store.unlock()
-    return timer
+def _timed_training(job: Job, runtime: Runtime, steps: int) -> Timing:
+    loop = Loop(job, Launch(runtime))
+    running = loop.steps()
+    time_steps(loop, running, max(1, steps // 8))
+    return time_steps(loop, running, steps)
 
 
 def _ten_second_clips(folder: Path, text_width: int) -> Sequence[Example]:

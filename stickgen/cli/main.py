@@ -10,6 +10,7 @@ import typer
 from stickgen import __version__
 from stickgen.cli import bench, cloud, cost, generate, init, motion_files, stage
 from stickgen.errors import StickgenError
+from stickgen.train.threads import limit_spinning
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (generate, motion_files, cost, cloud, bench, init, stage):
@@ -24,6 +25,7 @@ def options(version: bool = typer.Option(False, "--version", help="Print the ver
 
 
 def main() -> None:
+    limit_spinning()
     # Importing Lightning makes a million objects, and collecting among them costs every stage two seconds.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)

@@ -1,1 +1,1 @@
-"""Pretraining, SFT and LoRA in Lightning."""
+"""Pretraining, SFT and LoRA, in a plain loop on Lightning Fabric."""

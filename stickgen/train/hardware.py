@@ -1,59 +1,113 @@
-"""Fitting a training run to the machine. None of it changes what is being learned."""
+"""Fitting a training run to the machine: processes, precision, compilation and memory."""
 
+import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
+from typing import Any
 
 import psutil
 import torch
-from lightning.pytorch.plugins import MixedPrecision, Precision
+from lightning.fabric import Fabric
+from lightning.fabric.plugins import MixedPrecision, Precision
+from lightning.fabric.strategies import DDPStrategy
+from torch import nn
 
+from stickgen.devices import best_seconds, pick_device
 from stickgen.errors import StickgenError
-from stickgen.model.network import Network
-from stickgen.train.settings import Runtime
+from stickgen.train.settings import Launch, Runtime
 
 _STEPS_THAT_REPAY_COMPILING = 15_000  # A projection: 100 s of compiling, for a third off each step of 20 ms.
 _LIGHTNING_PRECISIONS = {"bf16": "bf16-mixed", "fp16": "16-mixed", "fp32": "32-true"}
+_DTYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16, "32-true": torch.float32}
+
+
+class _Autocast(MixedPrecision):
+    """Mixed precision that leaves the batch alone. Fabric would round it, and with it the loss's targets."""
+
+    def convert_input(self, data: Any) -> Any:
+        return data
+
+
+def start_fabric(launch: Launch) -> Fabric:
+    """Set up the device and precision, and start the other processes if there are to be several."""
+    for library in ("lightning.fabric", "lightning.pytorch"):
+        logging.getLogger(library).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", "`broadcast_buffers` is deprecated")  # torch 2.8 lacks its successor.
+    device = pick_device(launch.runtime.device)
+    devices, nodes = launch.devices, 1
+    if "LOCAL_WORLD_SIZE" in os.environ:  # Under torchrun its own numbers hold.
+        devices = int(os.environ["LOCAL_WORLD_SIZE"])
+        nodes = int(os.environ["WORLD_SIZE"]) // devices
+    precision = lightning_precision(launch.runtime, device)
+    fabric = Fabric(
+        accelerator=device.type,
+        devices=devices,
+        num_nodes=nodes,
+        strategy=DDPStrategy(gradient_as_bucket_view=True, broadcast_buffers=False) if devices * nodes > 1 else "auto",
+        # Given only the name, Fabric would turn fp16 into bf16 on a CPU.
+        plugins=Precision() if precision == "32-true" else _Autocast(precision, device.type),  # type: ignore[arg-type]
+    )
+    fabric.launch()
+    return fabric
 
 
 def lightning_precision(runtime: Runtime, device: torch.device) -> str:
-    if runtime.precision != "auto":
-        return _LIGHTNING_PRECISIONS[runtime.precision]
-    if device.type != "cuda":
-        return _LIGHTNING_PRECISIONS["fp32"]
-    return _LIGHTNING_PRECISIONS["bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"]
+    """Return Lightning's name for `runtime.precision`. `auto` is bf16 wherever the hardware has it."""
+    name = runtime.precision
+    if name == "auto" and device.type == "cuda":
+        name = "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"
+    elif name == "auto":
+        features = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot tell.
+        native = device.type == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
+        name = "bf16" if native else "fp32"
+    return _LIGHTNING_PRECISIONS[name]
 
 
-def precision_plugin(runtime: Runtime, device: torch.device) -> Precision:
-    """Given only the name, Lightning would turn fp16 into bf16 on a CPU."""
-    name = lightning_precision(runtime, device)
-    return Precision() if name == "32-true" else MixedPrecision(name, device.type)  # type: ignore[arg-type]
+def peak_flops(device: torch.device, precision: str, repeats: int = 3, long_enough: float = 0.004) -> float:
+    """Measure the device's FLOPs a second on a square matrix product that takes at least `long_enough` seconds.
+
+    Data sheets would cover neither CPUs nor every card.
+    """
+    for side in (128, 256, 512, 1024, 2048, 4096, 8192):
+        matrix = torch.randn(side, side, device=device, dtype=_DTYPES[precision])
+        seconds = best_seconds(matrix.matmul, device, repeats, matrix)
+        if seconds >= long_enough:
+            break
+    return 2 * side**3 / seconds
+
+
+def should_compile(runtime: Runtime, device: torch.device, steps: int) -> bool:
+    worthwhile = device.type == "cuda" and steps >= _STEPS_THAT_REPAY_COMPILING
+    return runtime.compile == "always" or (runtime.compile == "auto" and worthwhile)
+
+
+def compile_blocks(blocks: nn.ModuleList) -> None:
+    """Compile block by block. They are alike, so each batch length compiles one block, not a whole network."""
+    torch._dynamo.config.recompile_limit = 64  # The default of 8 is fewer than the length buckets.
+    for block in blocks:
+        block.forward = torch.compile(block.forward, dynamic=False, fullgraph=True)
+
+
+def uncompile_blocks(blocks: nn.ModuleList) -> None:
+    for block in blocks:
+        del block.forward  # The class's own method shows through again.
 
 
 def loader_workers(device: torch.device, processes: int) -> int:
-    """Processes that make batches ahead of a GPU. A CPU's cores are better spent on the step itself."""
+    """Count the processes that make batches ahead of a GPU. A CPU's cores are better spent on the step itself."""
     return min(8, (psutil.cpu_count() or 1) // processes) if device.type == "cuda" else 0
 
 
-def compile_blocks(network: Network, runtime: Runtime, device: torch.device, steps: int) -> None:
-    """The blocks are alike, so each batch length compiles one block once, not a whole network."""
-    worthwhile = device.type == "cuda" and steps >= _STEPS_THAT_REPAY_COMPILING
-    if runtime.compile == "always" or (runtime.compile == "auto" and worthwhile):
-        torch._dynamo.config.recompile_limit = 64
-        for block in network.blocks:
-            block.compile(dynamic=False, fullgraph=True)
-
-
-def process_layout(devices: int) -> tuple[int, int]:
-    """Processes a node, and nodes. Under torchrun its own numbers hold."""
-    if "LOCAL_WORLD_SIZE" not in os.environ:
-        return devices, 1
-    local = int(os.environ["LOCAL_WORLD_SIZE"])
-    return local, int(os.environ["WORLD_SIZE"]) // local
+def leave_process_group(_worker: int) -> None:
+    """Keep Ctrl-C from killing a loader's worker before the loop has saved a checkpoint."""
+    if sys.platform != "win32":
+        os.setpgrp()
 
 
 def passes_needed(clips: int, limit: int | None, try_pass: Callable[[int], None] | None) -> int:
-    """The fewest equal passes over `clips` that keep to `limit` and do not run `try_pass` out of memory."""
+    """Find the fewest equal passes over `clips` that keep to `limit` and do not run `try_pass` out of memory."""
     for passes in range(1, clips + 1):
         if clips % passes or clips // passes > (limit or clips):
             continue
@@ -64,12 +118,6 @@ def passes_needed(clips: int, limit: int | None, try_pass: Callable[[int], None]
             continue
         return passes
     raise StickgenError("Not even one clip fits this GPU. Set runtime.activation_checkpointing, or take a larger card.")
-
-
-def leave_process_group(_worker: int) -> None:
-    """Keeps Ctrl-C from killing a loader's worker under the trainer before it has saved a checkpoint."""
-    if sys.platform != "win32":
-        os.setpgrp()
 
 
 def peak_memory_mb(device: torch.device) -> int:

@@ -1,9 +1,24 @@
+"""The settings of a training stage, as params.yaml gives them."""
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from stickgen.model.settings import Augmentation, LossWeights
 from stickgen.params import between, one_of
 from stickgen.project import VARIANTS
+
+
+@dataclass
+class OptimizerSettings:
+    name: str = one_of("muon", "adamw", default="muon")
+    warmup_share: float = between(0, 1, default=0.04)  # Of the steps, over which the learning rate rises from zero.
+    decay_share: float = between(0, 1, default=0.6)  # Of the steps, over which it falls to zero at the end.
+    weight_decay: float = between(0, default=0.01)
+    beta1: float = between(0, 0.9999, default=0.9)  # AdamW's, also for the weights that Muon leaves to it.
+    beta2: float = between(0, 0.9999, default=0.98)
+    grad_clip: float | None = between(1e-9, default=1.0)  # The largest gradient norm; null never clips.
+    ema_power: float = between(1, default=16)  # The EMA spans about the last 1 / ema_power of the steps so far.
 
 
 @dataclass
@@ -15,11 +30,20 @@ class Schedule:
     lr: float = between(1e-9)
     patience: int | None = between(1)  # Validations without a new best before stopping; null never stops.
     seed: int = between(0)
+    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings, kw_only=True)
+    loss: LossWeights = field(default_factory=LossWeights, kw_only=True)
+    augment: Augmentation = field(default_factory=Augmentation, kw_only=True)
 
     def steps(self, clips: int) -> int:
         """Optimiser steps for a training split of this many clips, mirrors included."""
         steps = max(self.min_steps, math.ceil(self.epochs * clips / self.batch_size))
         return min(steps, self.max_steps or steps)
+
+    def lr_at(self, step: int, steps: int) -> float:
+        """The learning rate of `step`, counted from 0: a linear warm-up, a plateau, then a linear decay."""
+        done = (step + 0.5) / steps
+        ramps = (done, self.optimizer.warmup_share), (1 - done, self.optimizer.decay_share)
+        return self.lr * min([1, *(position / share for position, share in ramps if share)])
 
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.max_steps is not None and self.max_steps < self.min_steps:
@@ -48,6 +72,7 @@ class Runtime:
     micro_batch: int | None = between(1, default=None)  # Clips a pass on one device; null finds what fits.
     activation_checkpointing: bool = False
     checkpoint_seconds: float = between(0, default=60)
+    logger: str = one_of("csv", "tensorboard", "wandb", default="csv")  # The other two are written besides the CSV.
 
 
 @dataclass
@@ -58,3 +83,4 @@ class Launch:
     devices: int = 1
     resume: bool = True
     quiet: bool = False
+    trial_steps: int | None = None  # Take only this many steps, and write nothing.

@@ -11,23 +11,27 @@ from typing import Any
 import torch
 
 import stickgen
-from stickgen.curate.clipset import ClipSet
-from stickgen.devices import describe, pick_device
+from stickgen.curate.clipset import ClipSet, Example
+from stickgen.devices import describe
 from stickgen.errors import StickgenError, nearest
 from stickgen.files import replacing, tree_sha256
 from stickgen.model.folder import Record, load_network, save_adapter, save_model
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
 from stickgen.project import Project
+from stickgen.train.checkpoints import CheckpointStore
 from stickgen.train.hardware import peak_memory_mb
-from stickgen.train.loop import fit
-from stickgen.train.module import Job, held_out_loss
-from stickgen.train.resume import ResumeStore
+from stickgen.train.logs import Row
+from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, LoraSettings, Schedule
 from stickgen.train.statistics import fit_statistics
+from stickgen.train.trainer import Job, validation_batches, validation_loss
 
 Figures = dict[str, Any]
 _CODE = ("motion/skeleton.py", "motion/features.py", "data/shards.py", "curate/clipset.py", "model", "train")
+_CURVE_COLUMNS = {
+    "step": "d", "loss": ".5f", "val_loss": ".5f", "lr": ".3g", "grad_norm": ".4g", "frames_per_s": ".0f", "mfu": ".3f",
+}  # fmt: skip
 # A pattern, because PEFT writes a list in varying order. The prompt's layers let an adapter learn new words.
 LORA_TARGETS = r"blocks\.\d+\.(qkv|text_kv|out|gate|up|down)|prompt\.(pooled|tokens)|modulation|head"
 
@@ -78,6 +82,8 @@ class Training:
         train, val, test = (
             [e for one in sets for e in one.examples(split, chosen)] for split in ("train", "val", "test")
         )
+        if chosen:
+            train, val, test = _without_computed_captions([train, val, test])
         if not train:
             raise StickgenError(f"{self.name} has no clips to train on: all of them are held out. Add more takes.")
         if not val:
@@ -85,17 +91,20 @@ class Training:
                 f"{self.name} has no validation clips, so it is validated on its training clips.", stacklevel=1
             )
         job = Job(self.name, network.train(), schedule, train, val or train)
+        if self.launch.trial_steps:
+            Loop(job, self.launch).fit()
+            return None
         start, origin = load_network(base) if base else (None, {"sources": {}, "training": []})
         inputs = [one.folder for one in sets] + ([base] if base else [])
-        store = ResumeStore(self.project.resume(self.name), _resume_key(job, inputs))
+        store = CheckpointStore(self.project.resume(self.name), _resume_key(job, inputs))
+        loop = Loop(job, self.launch, store, self.project.state / "logs" / self.name.replace("@", "-"))
         try:
-            watch = fit(job, self.launch, store)
-            if not watch.module.trainer.is_global_zero:
+            loop.fit()
+            if not loop.fabric.is_global_zero:
                 return None
-            watch.module.set_weights(watch.best)
-            progress, device = watch.progress, pick_device(self.launch.runtime.device)
+            progress, device, best_step = loop.progress, loop.fabric.device, loop.progress.best["step"]
             losses = {
-                f"{prefix}{split}_loss": round(held_out_loss(weights.to(device), examples), 5)
+                f"{prefix}{split}_loss": round(validation_loss(loop.fabric, weights, validation_batches(examples)), 5)
                 for prefix, weights in (("", network), ("base_", start))
                 for split, examples in (("val", job.val), ("test", test))
                 if weights and examples
@@ -103,7 +112,7 @@ class Training:
             if losses["val_loss"] > losses.get("base_val_loss", losses["val_loss"]):
                 warnings.warn(f"{self.name} did not beat its base on held-out clips. Use the base.", stacklevel=1)
             sources = {name: about for name, about in _sources(sets).items() if not chosen or name in chosen}
-            run = {"stage": self.name, **asdict(schedule), "clips": len(train), "best_step": progress.best[0], **losses}
+            run = {"stage": self.name, **asdict(schedule), "clips": len(train), "best_step": best_step, **losses}
             save(
                 {
                     "encoder": sets[0].texts.manifest["encoder"],
@@ -114,23 +123,29 @@ class Training:
             _write_curve(self.project.curve(self.name), progress.curve)
             store.clear()
         finally:
-            store.unlock()
+            store.close()
         return {
             **describe(device),
-            "devices": watch.module.trainer.world_size,
+            "devices": loop.fabric.world_size,
             "earlier_seconds": progress.seconds,
             "train_seconds": round(progress.train_seconds, 2),
             "steps": progress.step,
             "planned_steps": job.steps,
-            "best_step": progress.best[0],
+            "best_step": best_step,
             "frames": progress.frames,
             "frames_per_s": round(progress.frames / progress.train_seconds),
             "peak_memory_mb": peak_memory_mb(device),
             "parameters": sum(weight.numel() for weight in network.parameters()),
-            "trained_parameters": sum(weight.numel() for weight in watch.best),
+            "trained_parameters": sum(weight.numel() for weight in loop.trainer.weights),
             "stand_in": network.shape.stand_in,
             **losses,
         }
+
+
+def _without_computed_captions(splits: Sequence[list[Example]]) -> list[list[Example]]:
+    """Drop computed captions, which do not name an adapter's style, from each source that has written ones."""
+    written = {example.source for example in splits[0] if not example.computed}
+    return [[e for e in examples if not (e.computed and e.source in written)] for examples in splits]
 
 
 def _sources(sets: Sequence[ClipSet]) -> dict[str, Any]:
@@ -144,6 +159,7 @@ def _resume_key(job: Job, inputs: Sequence[Path]) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-def _write_curve(path: Path, curve: Sequence[tuple[int, float, float]]) -> None:
+def _write_curve(path: Path, curve: Sequence[Row]) -> None:
+    lines = [",".join(f"{row[name]:{style}}" for name, style in _CURVE_COLUMNS.items()) for row in curve]
     with replacing(path) as scratch:
-        scratch.write_text("step,loss,val_loss\n" + "".join(f"{step},{a:.5f},{b:.5f}\n" for step, a, b in curve))
+        scratch.write_text("\n".join([",".join(_CURVE_COLUMNS), *lines, ""]))

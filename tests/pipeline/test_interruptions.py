@@ -25,7 +25,7 @@ pytestmark = [pytest.mark.xdist_group("toy"), pytest.mark.filterwarnings("ignore
 def project(toy_copy):
     lengthened = {f"profiles.quick.{phase}.small.min_steps": 150 for phase in ("pretrain", "lora")}
     set_params(toy_copy, {"runtime.checkpoint_seconds": 0, "runtime.device": "cpu", **lengthened})
-    set_params(toy_copy, {"profiles.quick.lora.small.patience": None})
+    set_params(toy_copy, {"profiles.quick.lora.small.patience": None, "runtime.precision": "fp32"})
     return Project(toy_copy)
 
 

@@ -1,13 +1,16 @@
 """Resuming inside one process. tests/pipeline/test_interruptions.py kills real ones."""
 
+import csv
 import signal
+import threading
 
 import pytest
 
 from stickgen.errors import StickgenError
 from stickgen.files import tree_sha256
-from stickgen.train.module import FlowModule
-from stickgen.train.resume import ResumeStore
+from stickgen.train.checkpoints import CheckpointStore
+from stickgen.train.settings import OptimizerSettings
+from stickgen.train.trainer import Trainer
 from tests.small import SHAPE, schedule, training
 
 NAME = "pretrain@resumed"
@@ -19,20 +22,26 @@ def precision():
 
 
 @pytest.fixture
-def interrupted(small_project, tmp_path, monkeypatch, precision):
-    """Checkpoints of steps 29 and 30 of 40, where Ctrl-C arrived, and an unbroken run's hash."""
-    training(small_project, tmp_path / "unbroken", NAME, precision=precision).pretrain(SHAPE, schedule(40))
-    finish_step = FlowModule.finish_step
+def settings():
+    return schedule(40)
 
-    def finish_then_interrupt(module):
-        finish_step(module)
-        if module.step == 30:
+
+@pytest.fixture
+def interrupted(small_project, tmp_path, monkeypatch, precision, settings):
+    """Checkpoints of steps 29 and 30 of 40, where Ctrl-C arrived, and an unbroken run's hash."""
+    training(small_project, tmp_path / "unbroken", NAME, precision=precision).pretrain(SHAPE, settings)
+    train_step = Trainer.train_step
+
+    def step_then_interrupt(trainer, parts):
+        train_step(trainer, parts)
+        if trainer.step == 30:
             signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch, pytest.raises(StickgenError, match="interrupted at step 30"):
-        patch.setattr(FlowModule, "finish_step", finish_then_interrupt)
+        patch.setattr(Trainer, "train_step", step_then_interrupt)
+        patch.setattr(CheckpointStore, "writing", False)  # No step's checkpoint is skipped.
         run = training(small_project, tmp_path / "model", NAME, checkpoint_seconds=0, precision=precision)
-        run.pretrain(SHAPE, schedule(40))
+        run.pretrain(SHAPE, settings)
     assert not (tmp_path / "model").exists()
     return sorted(small_project.resume(NAME).glob("*/*")), tree_sha256(tmp_path / "unbroken")
 
@@ -56,9 +65,59 @@ def test_the_newest_whole_checkpoint_resumes_to_the_same_bits(
 @pytest.mark.parametrize("precision", ["fp16"])
 def test_half_precision_resumes_with_its_loss_scale(small_project, tmp_path, interrupted):
     files, unbroken = interrupted
-    assert ResumeStore(small_project.resume(NAME), files[-1].parent.name).load().progress["scaler"]["scale"] > 1
+    assert CheckpointStore(small_project.resume(NAME), files[-1].parent.name).load().progress["scaler"]["scale"] > 1
     training(small_project, tmp_path / "model", NAME, precision="fp16").pretrain(SHAPE, schedule(40))
     assert tree_sha256(tmp_path / "model") == unbroken
+
+
+@pytest.mark.parametrize("settings", [schedule(40, optimizer=OptimizerSettings("adamw"))])
+def test_adamw_resumes_to_the_same_bits_and_carries_on_its_log(small_project, tmp_path, interrupted, settings):
+    logs = small_project.state / "logs" / "pretrain-resumed"
+    runs = set(logs.iterdir())
+    training(small_project, tmp_path / "model", NAME).pretrain(SHAPE, settings)
+    assert tree_sha256(tmp_path / "model") == interrupted[1]
+    assert set(logs.iterdir()) == runs
+    unbroken, resumed = (
+        [(row["step"], row["loss"], row["val_loss"]) for row in csv.DictReader(file.read_text().splitlines())]
+        for file in sorted(logs.glob("*/metrics.csv"), key=lambda file: file.stat().st_mtime_ns)[-2:]
+    )
+    assert resumed == unbroken
+    assert [step for step, _, _ in resumed] == ["20", "25", "40"]
+
+
+def test_steps_go_on_during_a_write_and_leave_its_content_alone(small_project, tmp_path, monkeypatch):
+    write, train_step, released = CheckpointStore.write, Trainer.train_step, threading.Event()
+    history, written = [], []
+
+    def held_write(store, path, chunks):
+        assert released.wait(120), "the loop waited for the disk"
+        write(store, path, chunks)
+        written.append(store.load())
+
+    def step_then_release(trainer, parts):
+        train_step(trainer, parts)
+        history.append(trainer.weights[-1].detach().clone())
+        if trainer.step == 10:
+            released.set()
+
+    monkeypatch.setattr(CheckpointStore, "write", held_write)
+    monkeypatch.setattr(Trainer, "train_step", step_then_release)
+    training(small_project, tmp_path / "model", "pretrain@slow", checkpoint_seconds=0).pretrain(SHAPE, schedule(10))
+    (checkpoint,) = written
+    last = max(int(name.partition(".")[2]) for name in checkpoint.tensors if name.startswith("weights."))
+    assert checkpoint.progress["step"] == 1
+    assert checkpoint.tensors[f"weights.{last}"].equal(history[0])
+    assert not history[0].equal(history[-1])
+
+
+def test_a_trial_writes_nothing_and_leaves_checkpoints_alone(small_project, tmp_path, interrupted, monkeypatch):
+    steps, train_step, before = [], Trainer.train_step, tree_sha256(small_project.root)
+    monkeypatch.setattr(Trainer, "train_step", lambda *given: steps.append(given[0].step) or train_step(*given))
+    trial = training(small_project, tmp_path / "model", NAME, resume=False, trial_steps=3, checkpoint_seconds=0)
+    assert trial.pretrain(SHAPE, schedule(40)) is None
+    assert steps == [0, 1, 2]
+    assert tree_sha256(small_project.root) == before
+    assert not (tmp_path / "model").exists()
 
 
 @pytest.mark.parametrize("change", ["no resume", "parameters", "data", "code"])
@@ -75,8 +134,8 @@ def test_old_state_is_not_resumed_after_a_change(small_project, tmp_path, interr
 
 
 def test_two_runs_of_one_stage_cannot_share_its_state(small_project, tmp_path):
-    other = ResumeStore(small_project.resume(NAME), "any")
-    other.lock()
+    other = CheckpointStore(small_project.resume(NAME), "any")
+    other.open()
     with pytest.raises(StickgenError, match="Another process"):
         training(small_project, tmp_path / "model", NAME).pretrain(SHAPE, schedule())
-    other.unlock()
+    other.close()
