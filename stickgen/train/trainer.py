@@ -181,7 +181,7 @@ class Trainer:
         _copy(self.best, self.ema)
 
     def try_pass(self, clips: int) -> None:
-        """Run a pass over the longest clips and captions, with room held for the optimiser, the EMA and the best weights."""
+        """Run a pass over the longest clips and captions, with room held for the state that comes later."""
         ballast = torch.empty(6 * sum(weight.numel() for weight in self.weights), device=self.fabric.device)
         wordiest = max(self.job.train, key=lambda example: len(example.captions[0]))
         try:
