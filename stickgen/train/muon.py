@@ -1,7 +1,7 @@
 """Muon (Jordan et al. 2024) for the hidden weight matrices, and AdamW for every other weight.
 
 Muon orthogonalises each matrix's momentum. Its update is scaled to the size of AdamW's, as in Liu et al. 2025,
-so one learning rate and one weight decay serve both. torch's own Muon needs torch 2.9, and always works in
+so one learning rate and one weight decay serve both. torch's own Muon needs torch 2.9, and works in
 bf16, which most CPUs only emulate.
 """
 
@@ -12,8 +12,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s quintic, which takes singular values to about 1.
-_ITERATIONS = 5
+# Three quintics, each the minimax fit to 1 of what the one before leaves (the method of Amsel et al. 2025). They take
+# singular values of 0.012 to 1 to within 0.23 of 1, for three fifths of the usual five iterations' work.
+_NEWTON_SCHULZ = ((7.9392, -22.6398, 16.3765), (3.5171, -2.585, 0.5049), (2.5314, -1.8405, 0.4246))
 _UPDATE_RMS = 0.2  # That of AdamW's updates, by Liu et al.
 _EPSILON = 1e-8
 
@@ -32,13 +33,14 @@ def parameter_groups(network: nn.Module) -> list[dict[str, Any]]:
 
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Approximate U V' of each [B, rows, columns] matrix's singular value decomposition, for rows <= columns."""
-    a, b, c = _NEWTON_SCHULZ
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + _EPSILON)
-    x = x.bfloat16() if x.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False) else x
-    for _ in range(_ITERATIONS):
+    for index, (a, b, c) in enumerate(_NEWTON_SCHULZ):
         gram = x @ x.mT
+        if index == 0:  # The Gram matrix's norm bounds the largest singular value more tightly.
+            bound = gram.norm(dim=(1, 2), keepdim=True) + _EPSILON
+            x, gram = x / bound.sqrt(), gram / bound
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.to(matrices.dtype)
+    return x
 
 
 class Muon(torch.optim.Optimizer):
