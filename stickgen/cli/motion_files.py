@@ -14,40 +14,55 @@ if TYPE_CHECKING:
     from stickgen.motion.skeleton import Array
 
 app = typer.Typer()
-Rate = Annotated[float | None, typer.Option(help="The input's frame rate, where it states none or a wrong one.")]
+OUTPUTS = "Ends in .gif, .mp4, .html, .glb, .png (a sprite sheet), .bvh, .npy or .motion."
+InFps = Annotated[
+    float | None,
+    typer.Option(
+        "--in-fps", "--fps", help="The input's frame rate, where it states none or a wrong one. Both names mean this."
+    ),
+]
+OutFps = Annotated[float, typer.Option(help="The output's frame rate, such as 30 or 60.")]
+CameraName = Annotated[str, typer.Option(help="The view of a flat drawing: three-quarter, front, side or top.")]
+Size = Annotated[int | None, typer.Option(help="A picture's side in pixels.", show_default="336, or 128 for a sprite")]
 SHEET_ROWS = 12
 
 
 @app.command()
 def convert(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, .amc, .npy, .npz or .skeleton file.")],
-    target: Annotated[Path, typer.Argument(metavar="OUT", help="A .gif, .mp4, .html, .bvh, .npy or .motion file.")],
-    camera: Annotated[str, typer.Option(help="The view of a flat drawing.")] = "three-quarter",
-    fps: Rate = None,
+    target: Annotated[Path, typer.Argument(metavar="OUT", help=OUTPUTS)],
+    camera: CameraName = "three-quarter",
+    fps: InFps = None,
+    out_fps: OutFps = 25,
+    size: Size = None,
+    loop: Annotated[bool, typer.Option("--loop", help="The input is already a loop: keep its seam smooth.")] = False,
 ) -> None:
     """Turn any readable motion file into any writable one, on the project's skeleton."""
     from stickgen.data.source_settings import hints_for
     from stickgen.motion.read.formats import read_take
     from stickgen.motion.read.pace import doubt_rate
-    from stickgen.motion.skeleton import FPS
-    from stickgen.motion.write.formats import check_output, write_motion
+    from stickgen.motion.write.animation import Animation, as_loop
+    from stickgen.motion.write.formats import check_output, write_animations
 
-    check_output(target, camera)
+    check_output(target, camera, size, out_fps)
     if source.exists() and target.exists() and source.samefile(target):
         raise StickgenError(f"{target} is the input, which converting would replace. Choose another name.")
     hints = hints_for(source)
     reading = read_take(source, hints if fps is None else replace(hints, fps=fps))
     if doubt := doubt_rate(reading.clip, reading.fps):
         typer.echo(f"warning: {source}: {doubt}", err=True)
-    write_motion(reading.clip, target, camera=camera)
-    typer.echo(f"{target}: {len(reading.clip)} frames, {len(reading.clip) / FPS:.2f} s")
+    animation = Animation(reading.clip, source.stem)
+    (written,) = write_animations(
+        [as_loop(animation) if loop else animation], target, camera=camera, size=size, fps=out_fps
+    )
+    typer.echo(f"{target}: {len(written.clip)} frames, {written.seconds:.2f} s")
 
 
 @app.command()
 def inspect(
     path: Annotated[Path, typer.Argument(help="A motion file, or a source's folder.")],
     out: Annotated[Path | None, typer.Option(help="The contact sheet.", show_default="NAME-sheet.png")] = None,
-    fps: Rate = None,
+    fps: InFps = None,
 ) -> None:
     """Show what is understood of a motion file or a source, and draw a contact sheet."""
     import numpy as np

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from stickgen.data.synthetic.corpus import ACTIONS, synthetic_take
 from stickgen.motion import skeleton as sk
+from stickgen.motion.write.animation import Animation
 
 
 def take(action, frames=None):
@@ -32,3 +33,30 @@ def climbing():
 
 def lying():
     return np.tile(sk.REST[:, [0, 2, 1]] * (1, 1, -1) + (0, 0.1, 0), (30, 1, 1)).astype(np.float32)
+
+
+def walk_cycle(times, speed=0.0, turn_rate=0.0):
+    """An exactly periodic walk at any times: the left foot lands on each whole second and the right on each half."""
+    times = np.asarray(times, dtype=float)
+    phase = 2 * np.pi * times
+    directions = np.tile(sk.unit(sk.bones(sk.REST)), (len(times), 1, 1))
+    for elbow, knee, offset in ((sk.L_ELBOW, sk.L_KNEE, 0), (sk.R_ELBOW, sk.R_KNEE, np.pi)):
+        swing = 0.35 * np.cos(phase + offset)
+        bend = 1.1 * np.maximum(-np.sin(phase + offset), 0) ** 3
+        for joint, angle in (
+            (knee, swing + bend / 2),
+            (knee + 1, swing - bend),
+            (elbow, -swing),
+            (elbow + 1, 0.5 - swing),
+        ):
+            directions[:, joint - 1] = np.stack([0 * angle, -np.cos(angle), np.sin(angle)], axis=1)
+    clip = sk.from_directions(np.tile(sk.REST[0], (len(times), 1)), directions)
+    clip[..., 1] -= 0.84 * (1 - np.cos(0.35 * np.cos(phase)))[:, None]
+    half_turn = turn_rate * times / 2
+    chord = speed * times * np.sinc(half_turn / np.pi)
+    path = np.stack([chord * np.sin(half_turn), 0 * times, chord * np.cos(half_turn)], axis=1)
+    return (sk.turned(clip, 2 * half_turn[:, None]) + path[:, None]).astype(np.float32)
+
+
+def looped_walk(speed=0.0, turn_rate=0.0, **fields):
+    return Animation(walk_cycle(np.arange(50) / sk.FPS, speed, turn_rate), loop=True, **fields)

@@ -1,5 +1,6 @@
 """What the writers are given: a clip with its name and playback facts, and the timing that follows from them."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +13,10 @@ from stickgen.motion.skeleton import Array
 # A foot is lifted once it has this far to fall in the next _FALL_SECONDS, and lands when only _LANDED is left.
 _LIFTED, _LANDED = 0.04, 0.02  # m
 _FALL_SECONDS = 0.5
+_REACHING, _REACH_SECONDS = (
+    0.5,
+    0.16,
+)  # A low foot that still leaves the pelvis at this m/s lands up to this much later.
 _STAIR = 0.25  # m. A foot that stops higher than this above the body's lowest joint is held in the air.
 
 
@@ -92,7 +97,7 @@ class Animation:
         return replace(self, clip=clip.astype(np.float32), fps=fps, removed=removed)
 
     def footfalls(self) -> list[tuple[int, str]]:
-        """(frame, "left" or "right") for each landing of a foot. Only heights count, so it works in place too."""
+        """(frame, "left" or "right") for each landing of a foot. Travel is not used, so it works in place too."""
         frames, ahead = len(self.clip), max(1, round(_FALL_SECONDS * self.fps))
         # A loop runs twice, so that a foot lifted at its end can land at its start.
         played = self.clip[np.arange(2 * frames + ahead) % frames] if self.loop else self.clip
@@ -102,15 +107,18 @@ class Animation:
         lowest_ahead = np.lib.stride_tricks.sliding_window_view(heights, ahead + 1, axis=0).min(axis=-1)
         to_fall = heights[:-ahead] - lowest_ahead
         low = (played[:, sk.ANKLES, 1] - played[..., 1].min(axis=1, keepdims=True)) < _STAIR
+        distance = np.linalg.norm(sk.over_floor(played[:, sk.ANKLES] - played[:, :1]), axis=-1)
+        reaching = np.diff(distance, axis=0, append=distance[-1:]) * self.fps > _REACHING
         found, first = [], frames if self.loop else 0
         for foot, side in enumerate(("left", "right")):
             lifted = False
             for frame, height in enumerate(to_fall[:, foot].tolist()):
                 if lifted and height < _LANDED and low[frame, foot]:
                     lifted = False
-                    found.append((frame - first, side))
+                    wait = [*reaching[frame : frame + round(_REACH_SECONDS * self.fps), foot], False].index(False)
+                    found.append((frame + wait - first, side))
                 lifted = lifted or height > _LIFTED
-        return sorted(footfall for footfall in found if footfall[0] >= 0)
+        return sorted(footfall for footfall in found if 0 <= footfall[0] < frames)
 
     def metadata(self) -> dict[str, Any]:
         """What an engine needs beside the poses, as it goes into a GLB's extras, an atlas and a manifest."""
@@ -134,6 +142,18 @@ class Animation:
             x, z, turn = self.cycle
             facts |= {"cycle_travel": [_rounded(x), 0.0, _rounded(z)], "cycle_turn": _rounded(np.degrees(turn))}
         return facts
+
+
+def as_loop(animation: Animation) -> Animation:
+    """Mark a user's clip as a loop. A last frame that repeats the first is dropped, and a rough seam is warned of."""
+    clip = animation.clip
+    if len(clip) < 4 or not np.isfinite(clip).all():
+        return replace(animation, loop=True)
+    poses = sk.turned(clip - sk.over_floor(clip[:, :1]), -sk.heading(clip)[:, None])
+    *steps, seam = np.linalg.norm(np.roll(poses, -1, axis=0) - poses, axis=-1).mean(axis=1)
+    if seam > 2 * max(steps):
+        warnings.warn(f"{animation.name} does not end as it starts: its joints jump {seam * 100:.0f} cm.", stacklevel=1)
+    return replace(animation, clip=clip[:-1] if seam < min(steps[0], steps[-1]) / 3 else clip, loop=True)
 
 
 def _rounded(value: float) -> float:
