@@ -123,8 +123,9 @@ def test_clips_are_written_as_they_are_made_and_an_interrupted_batch_keeps_its_m
 
 
 @pytest.mark.slow
-def test_a_prompt_file_becomes_one_glb_that_its_manifest_can_make_again(small_project, tmp_path):
-    model = small_project.root / "base"
+@pytest.mark.xdist_group("toy")
+def test_a_prompt_file_becomes_one_glb_that_its_manifest_can_make_again(toy_run, tmp_path):
+    model = toy_run / "models/small/pretrain"
     (tmp_path / "set.txt").write_text("a person stands | name=idle seconds=2\na person walks\n")
     flags = ["--prompts", "set.txt", "--model", model, "--seconds", 1, "--seed", 3, "--steps", 2]
     assert command("generate", *flags, "--out-fps", 30, "--out", "hero.glb") == "hero.glb\n"
