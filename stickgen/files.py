@@ -1,22 +1,36 @@
-"""Versioned JSON, whole-or-nothing writes and content hashes."""
+"""Atomic writes, text and versioned JSON files, and content hashes."""
 
 import hashlib
 import json
 import os
+import re
 import shutil
+import socket
+import time
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from stickgen.errors import StickgenError
 
+_HOST = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
+_PARTIAL = re.compile(r"\.partial-(?P<pid>\d{1,9})(@(?P<host>[0-9a-f]{8}))?-")
+_ABANDONED_SECONDS = 24 * 3600
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, for a file or a folder, that becomes `path` only if the block ends well."""
+def replacing(path: Path, tidy: bool = True) -> Iterator[Path]:
+    """Write a file or a folder atomically: yield a scratch path that becomes `path` if the block raises nothing.
+
+    It first removes what killed writers left beside `path`. To fill a large folder, do that once and pass `tidy=False`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    if tidy:
+        remove_partial_files(path.parent)
+    scratch = path.with_name(f".partial-{os.getpid()}@{_HOST}-{path.name}")
+    _remove(scratch)  # In a container, a killed run often had the same process id.
     try:
         yield scratch
         if scratch.is_dir() and path.is_dir():
@@ -27,9 +41,46 @@ def replacing(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        _remove(scratch)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Remove the scratch files of `replacing` whose process is gone."""
+    for path in folder.glob(".partial-*"):
+        with suppress(OSError):  # Another process may be removing it too.
+            if (writer := _PARTIAL.match(path.name)) and not _is_running(int(writer["pid"]), writer["host"], path):
+                _remove(path)
+
+
+def _is_running(pid: int, host: str | None, path: Path) -> bool:
+    import psutil  # Slow to import, and seldom needed.
+
+    if host in (None, _HOST):
+        return psutil.pid_exists(pid)
+    return time.time() - path.stat().st_mtime < _ABANDONED_SECONDS  # Another machine's, on a shared disk.
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    """Read a text file that a user wrote: UTF-8, with or without a byte order mark."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := path.read_text(encoding="utf-8-sig")):  # UTF-16 can decode, to text full of NULs.
+            return text
+    excel = " (in Excel, as “CSV UTF-8”)" if path.suffix.lower() in (".csv", ".tsv") else ""
+    raise StickgenError(f"{path}: it is not UTF-8 text. Save it as UTF-8{excel}.")
+
+
+def damaged(path: Path, cause: object) -> StickgenError:
+    """Return the error for one of the project's own files that cannot be read."""
+    return StickgenError(
+        f"{path} is damaged ({cause}). If a stage made it, `dvc checkout --force` restores it or `dvc repro` makes it "
+        "again; otherwise copy it again."
+    )
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -44,7 +95,7 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
     except FileNotFoundError:
         raise StickgenError(f"{path} does not exist. `dvc repro` makes it.") from None
     except ValueError as error:
-        raise StickgenError(f"{path} is damaged ({error}). `dvc checkout --force` restores it.") from None
+        raise damaged(path, error) from None
     if not isinstance(content, dict) or not isinstance(content.get("version"), int):
         raise StickgenError(f"{path} has no format version, so stickgen did not write it.")
     if content["version"] > version:
@@ -58,7 +109,7 @@ def sha256(path: Path) -> str:
 
 
 def tree_sha256(path: Path) -> str:
-    """One hash for a file, or for the names and contents of a folder's files."""
+    """Hash a file, or the names and contents of a folder's files."""
     if path.is_file():
         return sha256(path)
     files = sorted(file for file in path.rglob("*") if file.is_file() and "__pycache__" not in file.parts)

@@ -1,10 +1,9 @@
-"""Reading many takes on every core, and reading none twice."""
+"""Read motion files in parallel, and cache each result under a hash of the file, its settings and the readers."""
 
 import functools
 import hashlib
 import json
 import os
-import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from stickgen.errors import StickgenError
-from stickgen.files import replacing, sha256, tree_sha256
+from stickgen.files import remove_partial_files, replacing, sha256, tree_sha256
 from stickgen.motion import read, skeleton
 from stickgen.motion.read.amc import skeleton_file
 from stickgen.motion.read.capture import MAX_BYTES, Hints
@@ -23,7 +22,9 @@ BATCH = 512  # Takes in flight, so that workers cannot run far ahead of the writ
 
 
 def read_all(jobs: list[tuple[Path, Hints]], cache: Path | None) -> Iterator[Reading | str]:
-    """For each file in order, its reading or the reason why there is none."""
+    """Yield each file's reading in order, or the message that says why it cannot be read."""
+    if cache:
+        remove_partial_files(cache)
     work = functools.partial(_read_one, cache)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(jobs) // 8, 32)
@@ -40,8 +41,8 @@ def _read_one(cache: Path | None, job: tuple[Path, Hints]) -> Reading | str:
     try:
         if cache is None or path.stat().st_size > MAX_BYTES:
             return read_take(path, hints)
-        kept = cache / f"{_key(path, hints)}.npz"
-        if reading := _recall(kept):
+        cached = cache / f"{_key(path, hints)}.npz"
+        if reading := _load_cached(cached):
             return reading
         reading = read_take(path, hints)
     except StickgenError as error:
@@ -49,16 +50,16 @@ def _read_one(cache: Path | None, job: tuple[Path, Hints]) -> Reading | str:
     except OSError as error:
         return f"{path}: it cannot be opened ({error.strerror})."
     facts = {key: value for key, value in vars(reading).items() if key != "clip"}
-    with replacing(kept) as scratch:
+    with replacing(cached, tidy=False) as scratch:
         np.savez(scratch, clip=reading.clip, facts=json.dumps(facts))
     return reading
 
 
-def _recall(kept: Path) -> Reading | None:
+def _load_cached(cached: Path) -> Reading | None:
     try:
-        with np.load(kept) as stored:
+        with np.load(cached) as stored:
             return Reading(stored["clip"], **json.loads(str(stored["facts"])))
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+    except Exception:  # A damaged archive fails in many ways, and the cure is always to read the take again.
         return None
 
 

@@ -5,16 +5,18 @@ rows.parquet     one row an array: the writer's columns, and `shard`, `start`, `
 00000.npy ...    the arrays, end to end along their first axis
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stickgen.files import read_json, replacing, write_json
+from stickgen.files import damaged, read_json, replacing, write_json
 from stickgen.motion.skeleton import Array
 
 VERSION = 1
@@ -64,7 +66,10 @@ class Shards:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_json(folder / "manifest.json", VERSION)
-        self.rows: list[dict[str, Any]] = pq.ParquetFile(folder / "rows.parquet").read().to_pylist()
+        try:
+            self.rows: list[dict[str, Any]] = pq.ParquetFile(folder / "rows.parquet").read().to_pylist()
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise damaged(folder / "rows.parquet", _cause(error)) from None
         self._mapped: dict[int, Array] = {}
 
     def __len__(self) -> int:
@@ -73,9 +78,24 @@ class Shards:
     def __getitem__(self, index: int) -> Array:
         row = self.rows[index]
         if row["shard"] not in self._mapped:
-            self._mapped[row["shard"]] = np.asarray(np.load(self.folder / f"{row['shard']:05}.npy", mmap_mode="r"))
-        return self._mapped[row["shard"]][row["start"] : row["start"] + row["length"]]
+            try:
+                self._mapped[row["shard"]] = np.asarray(np.load(self._file(row), mmap_mode="r"))
+            except (ValueError, EOFError, TokenError, FileNotFoundError) as error:
+                raise damaged(self._file(row), _cause(error)) from None
+        array = self._mapped[row["shard"]][row["start"] : row["start"] + row["length"]]
+        if len(array) != row["length"]:
+            raise damaged(self._file(row), "it is shorter than rows.parquet says")
+        return array
+
+    def _file(self, row: dict[str, Any]) -> Path:
+        return self.folder / f"{row['shard']:05}.npy"
 
     def __getstate__(self) -> dict[str, Any]:
         """Worker processes map the files again rather than receive a copy of them."""
         return {**self.__dict__, "_mapped": {}}
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    return "it is cut short or overwritten"

@@ -1,0 +1,83 @@
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from stickgen.data.shards import Shards, write_shards
+from stickgen.errors import StickgenError
+from stickgen.files import read_json, read_text, replacing, write_json
+
+WRITER = """
+import sys
+from pathlib import Path
+from stickgen.files import replacing
+with replacing(Path(sys.argv[1], "a.json")) as file, replacing(Path(sys.argv[1], "folder")) as folder:
+    file.write_text("{")
+    folder.mkdir()
+    (folder / "inside").touch()
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_killed_writes_partial_files_are_cleared_and_a_running_ones_are_not(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdin=-1, stdout=-1) as writer:
+        writer.stdout.readline()
+        write_json(tmp_path / "b.json", {})
+        assert len(list(tmp_path.glob(".partial-*"))) == 2
+        writer.send_signal(signal.SIGKILL)
+    (tmp_path / f".partial-{writer.pid}-from-an-earlier-release").touch()
+    write_json(tmp_path / "b.json", {})
+    assert [path.name for path in tmp_path.iterdir()] == ["b.json"]
+
+
+def test_another_machines_partial_file_is_left_for_a_day(tmp_path):
+    fresh, old = (tmp_path / f".partial-999999999@00000000-{name}" for name in ("fresh", "old"))
+    fresh.touch()
+    old.touch()
+    os.utime(old, (0, 0))
+    write_json(tmp_path / "a.json", {})
+    assert fresh.exists() and not old.exists()
+
+
+def test_a_partial_folder_under_this_process_id_is_not_written_into(tmp_path):
+    with replacing(tmp_path / "out") as scratch:
+        scratch.mkdir()
+    (scratch / "stale").mkdir(parents=True)
+    with replacing(tmp_path / "out") as scratch:
+        scratch.mkdir()
+    assert not list((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "rows.parquet", "00000.npy"])
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 0.8])
+def test_shards_cut_short_give_the_file_and_the_cure(tmp_path, name, share):
+    with write_shards(tmp_path) as store:
+        store.add(np.ones((100, 3)), id="a")
+    os.truncate(tmp_path / name, int(share * (tmp_path / name).stat().st_size))
+    with pytest.raises(StickgenError, match=rf"{name} is damaged.*dvc checkout --force"):
+        Shards(tmp_path)[0]
+
+
+def test_a_shard_from_another_run_is_not_read_as_a_shorter_clip(tmp_path):
+    with write_shards(tmp_path) as store:
+        store.add(np.ones((100, 3)), id="a")
+    np.save(tmp_path / "00000.npy", np.ones((60, 3)))
+    with pytest.raises(StickgenError, match=r"00000\.npy is damaged"):
+        Shards(tmp_path)[0]
+
+
+def test_json_cut_inside_a_character_gives_the_file_and_the_cure(tmp_path):
+    (tmp_path / "a.json").write_bytes('{"version": 1, "credit": "Zoë'.encode()[:-1])
+    with pytest.raises(StickgenError, match=r"a\.json is damaged.*dvc checkout"):
+        read_json(tmp_path / "a.json", 1)
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "café"), ("utf-16", "cafe"), ("utf-16-le", "cafe")])
+def test_text_that_is_not_utf8_gives_the_file_and_the_cure(tmp_path, encoding, text):
+    (tmp_path / "a.txt").write_text(text, encoding)
+    with pytest.raises(StickgenError, match=r"a\.txt: it is not UTF-8 text\. Save it as UTF-8"):
+        read_text(tmp_path / "a.txt")
