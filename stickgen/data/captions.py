@@ -1,4 +1,4 @@
-"""Captions from a table as people save one, or from a text file beside the clip."""
+"""Read captions from a table as people save one, or from a text file beside the clip."""
 
 import csv
 import math
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from stickgen.files import read_text
 from stickgen.motion.read.capture import fault
 
 NO_CAPTION = {"", "unknown", "n/a", "na", "none", "null", "nan", "-", "?", "#n/a"}
@@ -23,6 +24,7 @@ COLUMNS = {
     "end": ("end", "endtime", "stop", "to"),
 }  # fmt: skip
 HEADER_WITHIN = 200
+QUOTING = 'Quote the whole cell, with "" for each ".'
 TEXT_TABLE = re.compile(r"(captions|cmu-mocap-index.*)\.txt", re.I)  # CMU's lists a take a line, with no header.
 
 
@@ -39,32 +41,28 @@ class Row:
     line: int
     file: str
     captions: list[Caption]
+    inner_ids: tuple[str, ...] = ()  # If a quoted cell spans lines: the ids that those lines would have as rows.
 
 
 def tidy(text: str) -> str:
-    """One line in composed form, or "" for a word that stands for no caption."""
+    """Return the text on one line in composed form, or "" for a word that stands for no caption."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     return "" if text.lower().rstrip(".") in NO_CAPTION else text
 
 
-def read_text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise fault(path, None, "it is not UTF-8 text. Save it as UTF-8 (in Excel, as “CSV UTF-8”).")
-    return text
-
-
 def read_sidecar(path: Path) -> list[Caption]:
-    """A caption a line. HumanML3D's lines go on with #tagged words#start#end, where 0#0 is the whole clip."""
+    """Read a caption a line. HumanML3D's lines go on with #tagged words#start#end.
+
+    There 0#0 means the whole clip, and so do the few published times that are NaN, equal or reversed.
+    """
     captions = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         text, start, end = line, 0.0, None
         if timed := re.fullmatch(r"(.*)#[^#]*#([\d.]+|nan)#([\d.]+|nan)\s*", line):
             text = timed[1]
-            start, end = _span(path, number, *(time.replace("nan", "0") for time in timed.groups()[1:]))
+            first, last = (_seconds(path, number, time) for time in timed.groups()[1:])
+            if first < last or not last:
+                start, end = first, last or None
         if tidy(text):
             captions.append(Caption(tidy(text), "", start, end))
     return captions
@@ -75,7 +73,7 @@ def is_table(file: PurePath) -> bool:
 
 
 def read_table(path: Path) -> list[Row]:
-    """The rows under the first line that names both a file column and a caption column."""
+    """Read the rows under the first line that names both a file column and a caption column."""
     lines = read_text(path).split("\n")
     if path.name.startswith("cmu") and path.suffix == ".txt":
         found = ((number, re.fullmatch(r"(\d+_\d+)\s+(.*)", line.strip())) for number, line in enumerate(lines, 1))
@@ -91,7 +89,7 @@ def read_table(path: Path) -> list[Row]:
 
 
 def _columns(header: list[str]) -> dict[str, list[int]]:
-    """`Caption 2` and `start (s)` go by their first word, as does CMU's `DESCRIPTION from CMU web database`."""
+    """Map each role to its columns. `Caption 2`, `start (s)` and CMU's `DESCRIPTION from ...` go by the first word."""
     bare = [re.sub(r"\(.*\)|\[.*\]|\bfrom .*|[ _](s|secs?|seconds)$", "", cell.strip().lower()) for cell in header]
     names = [re.sub(r"[\W\d_]", "", cell) for cell in bare]
     columns = {}
@@ -124,11 +122,8 @@ def _rows(
         except StopIteration:
             return
         except csv.Error:
-            raise fault(
-                path,
-                line,
-                'a quotation mark is not closed, or text follows it. Quote the whole cell, with "" for each ".',
-            ) from None
+            raise fault(path, line, f"a quotation mark is not closed, or text follows it. {QUOTING}") from None
+        spanned = lines[line - 1 : above + reader.line_num]
         if any(cell.strip() for cell in cells[len(header) :]):
             if width - 1 not in columns["caption"]:
                 raise fault(
@@ -140,7 +135,26 @@ def _rows(
         texts = [text for index in columns["caption"] if (text := tidy(cells[index]))]
         if (cell["file"] or texts) and cells != header:
             start, end = _span(path, line, cell["start"], cell["end"])
-            yield Row(line, cell["file"], [Caption(text, tidy(cell["action"]), start, end) for text in texts])
+            captions = [Caption(text, tidy(cell["action"]), start, end) for text in texts]
+            yield Row(line, cell["file"], captions, _inner_ids(spanned, delimiter, columns, len(header), cell["file"]))
+
+
+def _inner_ids(
+    lines: list[str], delimiter: str, columns: dict[str, list[int]], width: int, own: str
+) -> tuple[str, ...]:
+    """Return what stands in the file column of each line of a row that spans several, apart from the row's own id.
+
+    Two stray quotation marks are valid CSV, and only these ids tell the rows between them from a caption's lines.
+    """
+    if len(lines) < 2:
+        return ()
+    # A caption may hold the delimiter, so count columns from the side that has none.
+    column = columns["file"][0] - (width if columns["file"][0] > columns["caption"][0] else 0)
+    split = [line.split(delimiter) for line in lines]
+    ids = [cells[column].strip(' "') for cells in split if len(cells) >= max(2, column + 1, -column)]
+    if own in ids:
+        ids.remove(own)
+    return tuple(ids)
 
 
 def _span(path: Path, line: int, start: str, end: str) -> tuple[float, float | None]:
@@ -151,7 +165,7 @@ def _span(path: Path, line: int, start: str, end: str) -> tuple[float, float | N
 
 
 def _seconds(path: Path, line: int, cell: str) -> float:
-    """From 2.5, 2,5, 2.5s or 1:02.5; 0 for an empty cell."""
+    """Parse 2.5, 2,5, 2.5s or 1:02.5; 0 for an empty cell."""
     time = unicodedata.normalize("NFKC", tidy(cell) or "0")
     try:
         parts = [float(part) for part in time.removesuffix("s").replace(",", ".").split(":")]

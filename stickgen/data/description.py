@@ -1,4 +1,4 @@
-"""What `stickgen inspect` says of a take or a source, as plain lines."""
+"""Describe a take or a source for `stickgen inspect`, as pairs of a label and a text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from stickgen.motion.skeleton import FPS, MIN_FRAMES
 
 
 def problems(take: Take) -> list[str]:
-    """Why a take would be left out, and what in it looks wrong."""
+    """List the reasons to skip a take, and what in it looks wrong."""
     found = list(take.problems)
     if reading := take.reading:
         clip = reading.clip
@@ -30,7 +30,7 @@ def problems(take: Take) -> list[str]:
 
 
 def describe_take(take: Take, reading: Reading) -> Iterator[tuple[str, str]]:
-    yield from _understood(reading).items()
+    yield from _file_facts(reading).items()
     yield "length", f"{reading.frames:,} frames, {reading.frames / reading.fps:.2f} s"
     yield "scale", f"{reading.metres_per_unit:.3g} m a unit, on the project's skeleton"
     if reading.trimmed_frames:
@@ -41,7 +41,7 @@ def describe_take(take: Take, reading: Reading) -> Iterator[tuple[str, str]]:
 
 
 class Summary:
-    """Of a source, gathered take by take so that no motion is kept."""
+    """A source's statistics, gathered take by take so that no motion stays in memory."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -55,7 +55,7 @@ class Summary:
         self.problems += [f"{take.entry.file}: {problem}" for problem in problems(take)]
         if take.reading:
             self.seconds.append(len(take.reading.clip) / FPS)
-            for key, value in _understood(take.reading).items():
+            for key, value in _file_facts(take.reading).items():
                 self.counts[key][value] += 1
         self.counts["caption"].update({caption.text: 1 for caption in take.entry.captions})
 
@@ -78,7 +78,7 @@ class Summary:
             yield "no clip", f"and {len(self.source.orphans) - 20:,} more captions"
 
 
-def _understood(reading: Reading) -> dict[str, str]:
+def _file_facts(reading: Reading) -> dict[str, str]:
     return {
         "rig": f"{reading.format}, {reading.rig_joints} joints",
         "joint map": ", ".join(f"{ours}={theirs}" for ours, theirs in reading.joints.items()),

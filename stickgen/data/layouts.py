@@ -1,11 +1,13 @@
-"""What the folders and file names of published data sets say about their takes."""
+"""Read captions, splits and takes from the folder layouts and file names of published data sets."""
 
 import re
 from pathlib import Path, PurePosixPath
 
-from stickgen.data.captions import Caption, read_text
+from stickgen.data import cmu
+from stickgen.data.captions import Caption
 from stickgen.data.entry import Entry
 from stickgen.data.ntu_actions import NTU_ACTIONS
+from stickgen.files import read_text
 
 JOINTS, FEATURES = "new_joints", "new_joint_vecs"  # HumanML3D's and KIT-ML's folders.
 SPLITS = ("train", "val", "test")
@@ -42,7 +44,7 @@ def without_extras(files: list[PurePosixPath]) -> list[PurePosixPath]:
 
 
 def text_file(file: PurePosixPath) -> PurePosixPath:
-    """Where a clip's own captions would be."""
+    """Return the path that a clip's own caption file would have."""
     folder = file.parent.with_name("texts") if file.parent.name in (JOINTS, FEATURES) else file.parent
     return folder / f"{file.stem}.txt"
 
@@ -50,6 +52,7 @@ def text_file(file: PurePosixPath) -> PurePosixPath:
 def apply_layouts(folder: Path, entries: list[Entry]) -> None:
     """Group files into takes, and caption by its name any file that has no caption yet."""
     by_root: dict[PurePosixPath, list[Entry]] = {}
+    cmu_takes: dict[cmu.TakeNumber, list[Entry]] = {}
     for entry in entries:
         caption = None
         if entry.file.parent.name in (JOINTS, FEATURES):
@@ -60,8 +63,14 @@ def apply_layouts(folder: Path, entries: list[Entry]) -> None:
                 caption = Caption(f"a person {action}", action)
         elif bandai := BANDAI_NAME.fullmatch(entry.file.stem):
             caption = Caption(_bandai_caption(*bandai.groups()), bandai[1])
+        elif number := cmu.take_number(entry.file.stem):
+            cmu_takes.setdefault(number, []).append(entry)
         if caption and not entry.captions:
             entry.captions = [caption]
+    for twins in cmu_takes.values():
+        if len({entry.file.stem for entry in twins}) == len(twins):  # Or they are other files, named like CMU's.
+            for entry in twins:
+                entry.take = twins[0].take
     for root, members in by_root.items():
         _apply_humanml(folder, root, members)
 
@@ -72,7 +81,7 @@ def _bandai_caption(action: str, style: str) -> str:
 
 
 def _apply_humanml(folder: Path, root: PurePosixPath, entries: list[Entry]) -> None:
-    """An id with an M before it is the mirror of the id without."""
+    """Apply the splits of a processed HumanML3D or KIT-ML folder. An id that starts with M is a mirror image."""
     lists = {split: folder / root / f"{split}.txt" for split in SPLITS}
     splits = {
         name.removeprefix("M"): split

@@ -1,4 +1,4 @@
-"""Which sources data/raw holds, and the states of that folder in which going on would train on the wrong data."""
+"""List the sources in data/raw, and refuse loose files, broken links and data that has not been pulled."""
 
 from pathlib import Path
 

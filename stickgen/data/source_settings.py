@@ -34,7 +34,7 @@ class SourceSettings:
                 yield f"fps_for.{pattern}", f"is {fps}, but must be from {MIN_FPS} to {MAX_FPS}"
 
     def hints(self, file: PurePosixPath) -> Hints:
-        """For a file named from the source's folder."""
+        """Return the reader's settings for a file, given by its path in the source."""
         rates = [fps for pattern, fps in self.fps_for.items() if matches(file, pattern)]
         return Hints(rates[-1] if rates else self.fps, self.up, self.joints)
 
@@ -58,7 +58,7 @@ def read_settings(folder: Path) -> SourceSettings:
 
 
 def source_folder(file: Path) -> Path:
-    """The source that a file belongs to: its folder under data/raw, or else the nearest that looks like one."""
+    """Find the source that a file belongs to: its folder under data/raw, or else the nearest that looks like one."""
     parents = Path(os.path.abspath(file)).parents  # noqa: PTH100  A link belongs where it lies, not where it leads.
     for folder in parents:
         if folder.parent.parts[-2:] == ("data", "raw"):
@@ -68,7 +68,7 @@ def source_folder(file: Path) -> Path:
 
 
 def hints_for(file: Path) -> Hints:
-    """What the source that a file lies in says about it."""
+    """Return the reader's settings for a file, from the source.yaml of the source that it lies in."""
     folder = source_folder(file)
     return read_settings(folder).hints(inside(folder, file))
 

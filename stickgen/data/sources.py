@@ -1,4 +1,4 @@
-"""What a source's folder holds: its motion files, each with its captions, found without reading any motion."""
+"""Scan a source's folder for its motion files and their captions, without reading any motion."""
 
 import os
 import re
@@ -6,11 +6,10 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from stickgen.data import source_settings
-from stickgen.data.captions import Row, is_table, read_sidecar, read_table
-from stickgen.data.entry import Entry
+from stickgen.data import humanml3d, source_settings
+from stickgen.data.captions import QUOTING, Row, is_table, read_sidecar, read_table
+from stickgen.data.entry import ClipIndex, Entry, folded
 from stickgen.data.layouts import apply_layouts, text_file, without_extras
-from stickgen.data.matching import ClipIndex, folded
 from stickgen.data.source_settings import SourceSettings, read_settings
 from stickgen.errors import StickgenError
 from stickgen.motion.read.capture import fault
@@ -39,7 +38,7 @@ def is_hidden(name: str) -> bool:
 
 
 def list_files(folder: Path) -> list[PurePosixPath]:
-    """Every visible file, through links too, in an order that no file system decides."""
+    """List every visible file, through links too, sorted."""
     files = []
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
@@ -55,7 +54,7 @@ def list_files(folder: Path) -> list[PurePosixPath]:
 
 
 def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
-    """The whole folder, or only `files` in it."""
+    """Scan the whole folder, or only `files` in it."""
     source = Source(folder, read_settings(folder))
     if files is None:
         files = list_files(folder)
@@ -85,27 +84,36 @@ def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
             raise fault(
                 folder / file, None, f"a source has one {file.name}, at its top. Make this folder a source of its own."
             )
-    _apply_texts(source, [file for file in files if file.suffix.lower() == ".txt" and not is_table(file)])
+    texts = [file for file in files if file.suffix.lower() == ".txt" and not is_table(file)]
+    used = _apply_texts(source, texts)
+    tables = list(filter(is_table, files))
+    published = [table for table in tables if table.name == humanml3d.INDEX and humanml3d.is_index(folder / table)]
     index = ClipIndex(source.entries)
-    for table in filter(is_table, files):
-        _apply_table(source, index, table)
+    for table in tables:
+        if table not in published:
+            _apply_table(source, index, table)
+    for table in published:
+        named, unmatched = humanml3d.apply_index(folder / table, folder, source.entries)
+        used |= named
+        source.orphans += [(str(row.file), f"{table}, line {row.line}") for row in unmatched]
+    unused = [file for file in texts if not (folder / file in used or NOT_CAPTIONS.fullmatch(file.stem))]
+    source.orphans[:0] = [(file.stem, str(file)) for file in unused]
     apply_layouts(folder, source.entries)
     return source
 
 
-def _apply_texts(source: Source, files: list[PurePosixPath]) -> None:
+def _apply_texts(source: Source, files: list[PurePosixPath]) -> set[Path]:
+    """Caption each entry from the text file of the same name, and return the files used."""
     texts = {folded(file): file for file in files}
     used = set()
     for entry in source.entries:
         if text := texts.get(folded(text_file(entry.file))) or texts.get(folded(f"{entry.file}.txt")):
-            used.add(text)
+            used.add(source.folder / text)
             try:
                 entry.captions = read_sidecar(source.folder / text)
             except StickgenError as error:
                 entry.problem = str(error)
-    source.orphans += [
-        (file.stem, str(file)) for file in files if not (file in used or NOT_CAPTIONS.fullmatch(file.stem))
-    ]
+    return used
 
 
 def _apply_table(source: Source, index: ClipIndex, table: PurePosixPath) -> None:
@@ -115,10 +123,13 @@ def _apply_table(source: Source, index: ClipIndex, table: PurePosixPath) -> None
     except StickgenError as error:
         if "caption" in table.stem.lower():
             raise
-        if table.name != "index.csv":  # HumanML3D's, which holds no captions.
-            source.unread[table] = str(error)  # It may be some other table, which is no reason to stop.
+        source.unread[table] = str(error)  # It may be some other table, which is no reason to stop.
         return
     for row in rows:
+        for inner in row.inner_ids:
+            if PurePosixPath(inner).suffix.lower() in READERS or index.find(inner, table.parent):
+                cause = f"a quotation mark is not closed, so the row for {inner!r} would be read as part of a caption."
+                raise fault(path, row.line, f"{cause} {QUOTING}")
         entries = index.find(row.file, table.parent)
         _check_one_take(path, row, entries)
         for entry in entries:
@@ -134,7 +145,7 @@ def _check_one_take(path: Path, row: Row, entries: list[Entry]) -> None:
 
 
 def scan_around(file: Path) -> Source:
-    """One file, as the source that it lies in would see it."""
+    """Scan one file, with the settings and captions of the source that it lies in."""
     folder = source_settings.source_folder(file)
     inside = source_settings.inside(folder, file)
     stems = (folded(inside.stem), folded(inside.name))
@@ -144,6 +155,7 @@ def scan_around(file: Path) -> Source:
         for path in (folder / parent).iterdir()
         if path.is_file() and not is_hidden(path.name) and (is_table(path) or folded(path.stem) in stems)
     }
+    nearby |= {source_settings.inside(folder, path) for path in folder.glob(f"*/{humanml3d.INDEX}")}
     nearby |= {text for text in [text_file(inside)] if (folder / text).is_file()}
     source = scan(folder, sorted({inside, *nearby}))
     source.entries = [entry for entry in source.entries if entry.file == inside] or [Entry(inside, "", "")]

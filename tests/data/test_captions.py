@@ -1,8 +1,11 @@
+import cProfile
 import unicodedata
+from pathlib import PurePosixPath
 
 import pytest
 
 from stickgen.data.captions import Caption
+from stickgen.data.entry import ClipIndex, Entry
 from stickgen.data.sources import scan
 from stickgen.errors import StickgenError
 from tests.read.rigs import save
@@ -106,3 +109,42 @@ def test_ntu_and_bandai_files_are_captioned_by_name_unless_a_table_says_otherwis
         "an elderly person raises the left hand", "strolls",
     ]  # fmt: skip
     assert found.entries[0].take == found.entries[1].take != found.entries[2].take
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'file,caption\na.bvh,"walks\nb.bvh,runs"\n',
+        'file,caption\na,"walks\nb,jumps 12"\nc,sits\n',
+        'file,caption\na,"walks\n\nc,sits\nb,"\n',
+        'file,caption\na,"walks\na,strolls"\n',
+        'file,caption\na,"walks\ngone.bvh,runs"\n',
+        'caption,file\n"walks, stops,a\nruns",b\n',
+        'file\tcaption\taction\na\t"walks\twalk\nb\truns"\trun\n',
+        'id;file;caption\r\n1;a;"walks\r\n2;b;runs"\r\n',
+    ],
+)
+def test_a_second_stray_quotation_mark_does_not_merge_the_rows_between(tmp_path, table):
+    with pytest.raises(StickgenError, match=r"captions\.csv, line 2: a quotation mark is not closed"):
+        source(tmp_path, table, ["a.bvh", "b.bvh", "c.bvh"])
+
+
+@pytest.mark.parametrize("table", ["file,caption\na,{}\n", "caption,file\n{},a\n"])
+def test_a_caption_may_span_lines(tmp_path, table):
+    found = source(tmp_path, table.format('"walks,\nrun\nstops, turns"'), ["a.bvh", "run.bvh"])
+    assert captions(found) == {"a.bvh": ["walks, run stops, turns"], "run.bvh": []}
+
+
+@pytest.mark.parametrize(
+    ("written", "beside"), [("{}/bvh/take", "."), ("D:\\shoot\\{}\\bvh\\take.bvh", "."), ("take", "{}")]
+)
+def test_matching_grows_linearly_when_every_file_has_the_same_name(written, beside):
+    def calls(count):
+        entries = [Entry(PurePosixPath(f"{number}/bvh/take.bvh"), "", "") for number in range(count)]
+        with cProfile.Profile() as profile:
+            index = ClipIndex(entries)
+            found = [index.find(written.format(n), PurePosixPath(beside.format(n))) for n in range(count)]
+        assert found == [[entry] for entry in entries]
+        return sum(function.callcount for function in profile.getstats())
+
+    assert calls(500) < 12 * calls(50)
