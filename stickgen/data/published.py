@@ -1,0 +1,178 @@
+"""The public data sets that `stickgen data add` downloads, verifies and lays out as a source."""
+
+import shutil
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from stickgen.data import cmu, humanml3d, source_settings
+from stickgen.data.download import download
+from stickgen.data.layouts import BANDAI_NAME
+from stickgen.data.sources import Source, scan
+from stickgen.errors import StickgenError
+from stickgen.files import replacing, sha256
+from stickgen.project import Project
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    url: str
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    terms: str
+    licence: str
+    credit: str
+    downloads: tuple[Download, ...]
+    # Takes the folder of downloads and the new source's folder. Returns further keys for source.yaml.
+    unpack: Callable[[Path, Path], dict[str, Any]]
+
+
+def add_dataset(project: Project, name: str, mirror: str = "", checksums: bool = True) -> Source:
+    """Make data/raw/NAME, whole or not at all. `mirror` is a URL under which the same files lie by their names."""
+    dataset, folder = DATASETS[name], project.raw / name
+    downloads = project.state / "cache" / "downloads" / name
+    downloads.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(downloads.with_suffix(".lock"), timeout=0):
+            check_absent(project, name)
+            for file in dataset.downloads:
+                download(f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url, downloads / file.name)
+                if checksums and file.sha256:
+                    _verify_checksum(downloads / file.name, file.sha256)
+            with replacing(folder) as scratch:
+                scratch.mkdir()
+                settings = {"version": 1, "licence": dataset.licence, "credit": dataset.credit}
+                settings |= dataset.unpack(downloads, scratch)
+                text = yaml.safe_dump(settings, sort_keys=False, width=1000)
+                (scratch / source_settings.FILE).write_text(text, encoding="utf-8")
+                source = scan(scratch)
+            shutil.rmtree(downloads)
+    except Timeout:
+        raise StickgenError(f"Another `stickgen data add {name}` is running in this project. Wait for it.") from None
+    source.folder = folder
+    return source
+
+
+def check_absent(project: Project, name: str) -> None:
+    if (folder := project.raw / name).exists() or folder.is_symlink():
+        raise StickgenError(f"{folder} exists already. Move or remove it to download the set again.")
+
+
+def _verify_checksum(path: Path, expected: str) -> None:
+    if (found := sha256(path)) != expected:
+        raise StickgenError(
+            f"{path} has the SHA-256 {found}, not {expected}. Delete it and run the command again. "
+            "If the publisher has changed the file, accept it with --no-checksum."
+        )
+
+
+def _extract(archive: Path, folder: Path, place: Callable[[PurePosixPath], str | None]) -> list[Path]:
+    """Unpack the members to which `place` gives a path in `folder`. Reading a member checks its CRC."""
+    written = []
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            members = [(member, PurePosixPath(member.filename)) for member in opened.infolist() if not member.is_dir()]
+            wanted = [(member, folder / path) for member, name in members if (path := place(name))]
+            for member, target in tqdm(wanted, f"unpacking {archive.name}", unit=" files", mininterval=1):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with opened.open(member) as packed, target.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                written.append(target)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        archive.unlink()
+        raise StickgenError(f"{archive.name} arrived damaged ({error}). Run the command again.") from None
+    if not written:
+        raise StickgenError(
+            f"{archive} holds none of the files expected. Unpack it into a folder of data/raw yourself, "
+            "or delete it to download it again."
+        )
+    return written
+
+
+def _unpack_cmu(downloads: Path, folder: Path) -> dict[str, Any]:
+    def place(member: PurePosixPath) -> str | None:
+        subject = member.stem.partition("_")[0]
+        return f"{subject}/{member.name}" if member.suffix.lower() in (".amc", ".asf") and subject.isdigit() else None
+
+    index = downloads / humanml3d.INDEX
+    if not humanml3d.is_index(index):
+        index.unlink()
+        raise StickgenError(f"What arrived as {index.name} is not HumanML3D's index. Run the command again.")
+    shutil.copyfile(index, folder / index.name)
+    texts = {row.text_name for row in humanml3d.read_index(index) if row.collection == "CMU"}
+    _extract(downloads / "texts.zip", folder, lambda member: f"texts/{member.name}" if member.name in texts else None)
+    return {"up": "y", "fps_for": _cmu_rates(_extract(downloads / "allasfamc.zip", folder, place))}
+
+
+def _cmu_rates(files: list[Path]) -> dict[str, int]:
+    """`fps_for` for the takes that are not at the default rate: by subject where all of a subject's are alike."""
+    subjects: dict[str, dict[str, int]] = defaultdict(dict)
+    for file in sorted(files):
+        if number := cmu.take_number(file.stem):
+            subjects[file.parent.name][file.stem] = cmu.capture_rate(number)
+    rates: dict[str, int] = {}
+    for subject, takes in subjects.items():
+        rates |= {f"{subject}_*": max(takes.values())} if len(set(takes.values())) == 1 else takes
+    return {pattern: rate for pattern, rate in rates.items() if rate != cmu.DEFAULT_FPS}
+
+
+def _unpack_bandai(downloads: Path, folder: Path) -> dict[str, Any]:
+    def place(member: PurePosixPath) -> str | None:
+        is_take = member.suffix == ".bvh" and BANDAI_NAME.fullmatch(member.stem)
+        return member.name if is_take and "Bandai-Namco-Research-Motiondataset-2" in member.parts else None
+
+    _extract(downloads / "bandai.zip", folder, place)
+    return {}
+
+
+_BANDAI = "https://github.com/BandaiNamcoResearchInc/Bandai-Namco-Research-Motiondataset"
+DATASETS = {
+    "cmu": Dataset(
+        terms=(
+            "CMU Graphics Lab Motion Capture Database: about 2,500 takes, a download of 1.1 GB.\n"
+            "You may use it in research and in commercial products, but not resell it, even converted.\n"
+            "CMU asks that you credit mocap.cs.cmu.edu and NSF grant EIA-0196217. Its terms: http://mocap.cs.cmu.edu\n"
+            "The sentences are HumanML3D's (Guo et al. 2022), under the MIT licence: "
+            "https://github.com/EricGuo5513/HumanML3D"
+        ),
+        licence="motion free for any use but resale, with acknowledgment; captions MIT",
+        credit=(
+            "CMU Graphics Lab Motion Capture Database (mocap.cs.cmu.edu, NSF EIA-0196217); "
+            "captions from HumanML3D, Guo et al. 2022"
+        ),
+        downloads=(
+            Download(humanml3d.INDEX, "https://raw.githubusercontent.com/EricGuo5513/HumanML3D/main/index.csv"),
+            Download("texts.zip", "https://github.com/EricGuo5513/HumanML3D/raw/main/HumanML3D/texts.zip"),
+            # CMU publishes no checksum. Two unrelated projects that download the file record this one.
+            Download(
+                "allasfamc.zip",
+                "http://mocap.cs.cmu.edu/allasfamc.zip",
+                "4b0fc3a7ba3cbb2aa23948b4cefe7efa45edf864b2b5e00713659a4f2144a591",
+            ),
+        ),
+        unpack=_unpack_cmu,
+    ),
+    "bandai": Dataset(
+        terms=(
+            "Bandai-Namco-Research-Motiondataset-2: about 2,900 takes of 10 actions in 7 styles.\n"
+            "Under CC BY-NC 4.0: credit Bandai Namco Research Inc., and make no commercial use of it.\n"
+            f"Its terms: {_BANDAI}"
+        ),
+        licence="CC BY-NC 4.0",
+        credit="Bandai Namco Research Inc., Bandai-Namco-Research-Motiondataset-2 (Kobayashi et al. 2023)",
+        downloads=(Download("bandai.zip", f"{_BANDAI}/archive/refs/heads/master.zip"),),
+        unpack=_unpack_bandai,
+    ),
+}
