@@ -36,6 +36,15 @@ NAMINGS = {
     "creator": "Hip Waist Spine02 NeckTwist01 Head {s}_Clavicle {s}_Upperarm {s}_Forearm {s}_Hand {s}_Thigh {s}_Calf "
     "{s}_Foot",
     "biped": "Pelvis Spine Spine1 Neck Head {s}~Clavicle {s}~UpperArm {s}~Forearm {s}~Hand {s}~Thigh {s}~Calf {s}~Foot",
+    "makehuman": "root spine03 spine01 neck01 head clavicle.{s} upperarm01.{s}+upperarm02.{s} "
+    "lowerarm01.{s}+lowerarm02.{s} wrist.{s} upperleg01.{s}+upperleg02.{s} lowerleg01.{s}+lowerleg02.{s} foot.{s}",
+    "split_by_other_names": "Hips Waist Chest Neck Head {S}Scapula {S}Deltoid+{S}Biceps {S}Elbow+{S}Ulna {S}Hand "
+    "{S}Hip+{S}Quad {S}Knee {S}Foot",
+    "numbered_arms": "Hips Waist Chest Neck Head Clavicle_{s} Arm1_{s} Arm2_{s} Hand_{s} Leg1_{s} Leg2_{s} Foot_{s}",
+    "cervical": "Hips Lumbar Thorax Cervical7+Cervical4 Atlas {S}Collar {S}Arm {S}ForeArm {S}Hand {S}UpLeg {S}Leg "
+    "{S}Foot",
+    "khronos": "torso_joint_1 torso_joint_2 torso_joint_3 neck_joint_1 neck_joint_2 collar_{s} arm_joint_{s}_1 "
+    "arm_joint_{s}_2 arm_joint_{s}_3 leg_joint_{s}_1 leg_joint_{s}_2 leg_joint_{s}_3",
     "unknown": "Becken Bauch Brust Hals Kopf Schulter{s} Oberarm{s} Unterarm{s} Pfote{s} Schenkel{s} Wade{s} Fuss{s}",
 }
 PREFIXES = {"lafan1": "mixamorig7:", "creator": "CC_Base_", "biped": "Bip01 ", "rigify": "DEF-"}
@@ -63,9 +72,16 @@ def march(times):
     return path, {part: np.stack(vector, axis=-1) for part, vector in turns.items()}
 
 
-def bvh(motion=march, naming="lafan1", order="ZXY", up="y", unit=100, fps=30, seconds=2, rest_turned=True, flip=1):
-    """The file's text. `rest_turned` puts the up axis in the offsets; otherwise only the root turns. `flip` -1 makes
-    the axes left-handed."""
+def bvh(
+    motion=march, naming="lafan1", order="ZXY", up="y", unit=100, fps=30, seconds=2, rest_turned=True, flip=1,
+    tips=None, offsets=None,
+):  # fmt: skip
+    """Return the file's text.
+
+    `rest_turned` puts the up axis in the offsets; otherwise only the root turns. `flip` -1 makes the axes left-handed.
+    `offsets` and `tips` replace parts' offsets and End Sites; a tip of None is left out.
+    """
+    offsets, tips = {part: offset for part, (_, offset) in PARTS.items()} | (offsets or {}), tips or {}
     times = np.arange(round(seconds * fps)) / fps
     path, turns = motion(times)
     world = TO_AXIS[up]
@@ -89,15 +105,15 @@ def bvh(motion=march, naming="lafan1", order="ZXY", up="y", unit=100, fps=30, se
         words = {"S": "Left" if side == "l" else "Right", "s": side.upper(), "x": side}
         name, *twist = names[part].format(**words).replace("~", " ").split("+")
         sided, still = np.array([-1 if side == "r" else 1, 1, 1]), np.zeros((len(times), 3))
-        open_joint(name, sided * PARTS[part][1] * share, turns.get(part.replace("*", side), still), part == "hips")
+        open_joint(name, sided * offsets[part] * share, turns.get(part.replace("*", side), still), part == "hips")
         children = [child for child, (parent, _) in PARTS.items() if parent == part]
         if twist:
-            open_joint(twist[0], sided * PARTS[children[0]][1] * 0.5, still)
+            open_joint(twist[0], sided * offsets[children[0]] * 0.5, still)
         for child in children:
             for child_side in side or ("lr" if "*" in child else [""]):
                 add(child, child_side, 0.5 if twist else 1)
-        if not children:
-            lines.extend(["End Site", "{", place(sided * PARTS[part][1] * 0.3), "}"])
+        if not children and (tip := tips.get(part, np.multiply(offsets[part], 0.3))) is not None:
+            lines.extend(["End Site", "{", place(sided * tip), "}"])
         lines.extend("}" * (1 + len(twist)))
 
     add("hips", "", 1)

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -13,6 +14,14 @@ TEXT = bvh()
 FRAMES_LINE = TEXT.split("\n").index("Frames: 60") + 1
 
 
+def with_position_channels(values):
+    head, rows = TEXT.split("0.0333333\n")
+    rows = [re.sub(r"( \S+){3}", rf" {values}\g<0>", " " + row.split(" ", 6)[6]) for row in rows.splitlines()]
+    roots = [" ".join(row.split()[:6]) for row in TEXT.splitlines()[-60:]]
+    head = head.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition")
+    return head + "0.0333333\n" + "\n".join(map(str.__add__, roots, rows))
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -21,8 +30,22 @@ FRAMES_LINE = TEXT.split("\n").index("Frames: 60") + 1
         TEXT.replace("\n", " \n\n").replace(" ", "\t").rstrip(),
         TEXT.replace("\n{", " {"),
         "# A note\n" + TEXT.replace("rotation", "ROTATION").replace("Frames: ", "frames:"),
+        TEXT.replace("Frames: 60", "Frames: 59"),
+        TEXT.replace("Frames: 60", "Frames: 61"),
+        with_position_channels("0 0 0"),
+        with_position_channels("-0.000 0.000 0.000"),
     ],
-    ids=["windows", "carriage returns", "tabs and blank lines", "braces", "case"],
+    ids=[
+        "windows",
+        "carriage returns",
+        "tabs and blank lines",
+        "braces",
+        "case",
+        "count low",
+        "count high",
+        "zeros",
+        "-0",
+    ],
 )
 def test_other_spellings_read_the_same(tmp_path, text):
     plain = read_motion(save(tmp_path / "plain.bvh", TEXT))
@@ -59,6 +82,27 @@ def test_a_damaged_file_is_refused_by_name_and_line_in_little_memory(tmp_path, t
         assert tracemalloc.get_traced_memory()[1] < 8e6
     finally:
         tracemalloc.stop()
+
+
+def test_memory_grows_by_less_than_four_times_the_file(tmp_path):
+    head, rows = bvh(seconds=1, fps=25).split("Frames: 25")
+    rate, rows = rows.lstrip().split("\n", 1)
+    sizes, peaks = [], []
+    for copies in (250, 750):
+        path = save(tmp_path / "long.bvh", f"{head}Frames: {25 * copies}\n{rate}\n{rows * copies}")
+        tracemalloc.start()
+        try:
+            assert len(read_motion(path)) == 25 * copies
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+        sizes.append(path.stat().st_size)
+    assert np.diff(peaks) < 4 * np.diff(sizes)
+
+
+def test_fbx_is_refused_with_the_command_that_converts_it(tmp_path):
+    with pytest.raises(StickgenError, match=r"assimp export '.*my take\.fbx' '.*my take\.glb'"):
+        read_motion(save(tmp_path / "my take.fbx", "Kaydara FBX Binary"))
 
 
 def test_a_file_over_the_size_limit_is_not_opened(tmp_path):

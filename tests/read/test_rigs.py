@@ -29,7 +29,7 @@ def test_a_take_arrives_in_the_projects_form_with_left_still_left(read):
     assert clip[-1, sk.PELVIS, 2] > 1.4 and sk.heading(clip[-1]) == pytest.approx(0.59, abs=0.02)
 
 
-@pytest.mark.parametrize("seed", range(54))
+@pytest.mark.parametrize("seed", range(56))
 def test_any_naming_order_axis_unit_and_rate_reads_the_same(read, seed):
     rng = np.random.default_rng(seed)
     up = str(rng.choice(list(TO_AXIS)))
@@ -49,6 +49,63 @@ def test_any_naming_order_axis_unit_and_rate_reads_the_same(read, seed):
 def test_left_shoulder_is_a_collar_in_one_rig_and_the_upper_arm_in_another(read):
     assert read(naming="motionbuilder").joints["l_shoulder"] == "LeftArm"
     assert read(naming="xsens_100style").joints["l_shoulder"] == "LeftShoulder"
+
+
+@pytest.mark.parametrize("naming", ["makehuman", "split_by_other_names"])
+@pytest.mark.parametrize("motion", [march, lambda times: (march(times)[0], {})], ids=["marching", "straight limbs"])
+def test_limbs_split_in_two_bones_bend_at_the_elbow_and_knee(read, naming, motion):
+    reading = read(naming=naming, motion=motion)
+    expected = {
+        "makehuman": ["upperarm01.L", "lowerarm01.L", "upperleg01.L", "lowerleg01.L"],
+        "split_by_other_names": ["LeftDeltoid", "LeftElbow", "LeftHip", "LeftKnee"],
+    }
+    assert [reading.joints[f"l_{joint}"] for joint in ("shoulder", "elbow", "hip", "knee")] == expected[naming]
+    assert apart(reading.clip, read(motion=motion).clip) < 1e-3
+
+
+@pytest.mark.parametrize(("naming", "head"), [("cervical", "Atlas"), ("khronos", "neck_joint_2")])
+@pytest.mark.parametrize("tips", [{}, {"head": None}], ids=["End Site", "none"])
+def test_the_last_of_several_neck_joints_is_the_head_whatever_its_name(read, naming, head, tips):
+    reading = read(naming=naming, tips=tips)
+    assert reading.joints["head"] == head and apart(reading.clip, read().clip) < 1e-3
+
+
+@pytest.mark.parametrize("tip", [None, (0, 0, 0), (0, 0.07, 0.05), (0, 0.15, 0)])
+@pytest.mark.parametrize("options", [{}, {"up": "z"}, {"flip": -1}], ids=str)
+def test_a_head_built_ahead_of_the_neck_does_not_bow(read, tip, options):
+    ahead = read(offsets={"head": (0, 0.08, 0.055)}, tips={"head": tip}, **options).clip
+    assert apart(ahead, read(offsets={"head": (0, 0.08, 0)}).clip) < 0.005
+
+
+def test_a_head_that_does_bow_still_bows(read):
+    def bowing(times):
+        path, turns = march(times)
+        return path, turns | {"neck": np.tile([0.6, 0, 0], (len(times), 1))}
+
+    clip = read(motion=bowing, offsets={"head": (0, 0.08, 0.055)}).clip
+    assert np.median(sk.turned(clip[:, sk.HEAD] - clip[:, sk.NECK], -sk.heading(clip))[:, 2]) > 0.08
+
+
+def stiff_legged(knee_degrees, direction):
+    def motion(times):
+        path, turns = march(times)
+        knees = np.tile([np.radians(knee_degrees), 0, 0], (len(times), 1))
+        return path * (1, 1, direction), turns | {"shinl": knees, "shinr": knees}
+
+    return motion
+
+
+@pytest.mark.parametrize("knee_degrees", [-12, -7, 0, 3])
+@pytest.mark.parametrize("direction", [1, 0, -1], ids=["forwards", "on the spot", "backwards"])
+@pytest.mark.parametrize("toes", [None, (0, -0.05, 0.12)])
+def test_locked_knees_do_not_reflect_a_take(read, knee_degrees, direction, toes):
+    assert not read(motion=stiff_legged(knee_degrees, direction), tips={"foot*": toes}).reflected
+
+
+def test_toes_and_travel_show_left_handed_axes_where_the_knees_do_not(read):
+    options = {"motion": stiff_legged(0, 1), "tips": {"foot*": (0, -0.05, 0.12)}}
+    reading = read(flip=-1, **options)
+    assert reading.reflected and apart(reading.clip, read(**options).clip) < 1e-3
 
 
 def test_control_bones_are_not_taken_for_hands(tmp_path, read):
@@ -87,6 +144,16 @@ def test_lying_down_and_a_cartwheel_are_not_stood_upright(read, up):
     assert wheel[0, sk.HEAD, 1] > 1.5 and wheel[25, sk.HEAD, 1] < 0.5 < 1.5 < wheel[25, sk.L_ANKLE, 1]
 
 
+@pytest.mark.parametrize("up", ["y", "z"])
+@pytest.mark.parametrize("along", [0.3, 0.9], ids=["feet past the origin", "feet at the origin"])
+def test_a_swimmer_on_a_stool_is_not_stood_upright(read, up, along):
+    def swimming(times):
+        path, turns = march(1.5 * times)
+        return path * 0 + (0.3, 0.75, along), turns | {"hips": np.tile([np.pi / 2, 0, 0], (len(times), 1))}
+
+    assert read(motion=swimming, up=up).up == up
+
+
 def test_a_stated_axis_overrides_the_guess(read):
     clip = read(Hints(up="z"), motion=lying).clip  # Its head points along -Z.
     assert (clip[:, sk.L_ANKLE, 1] - clip[:, sk.HEAD, 1]).min() > 1.4
@@ -99,6 +166,22 @@ def test_a_leading_t_pose_and_its_blend_are_trimmed(read, held, blend):
     def performance(times):
         path, turns = march(np.maximum(times - lead / 60, 0))
         share = np.clip((np.arange(len(times)) - held + 1) / (blend + 1), 0, 1)[:, None]
+        return path, {part: turn * share for part, turn in turns.items()}
+
+    reading = read(motion=performance, fps=60, seconds=2 + lead / 60)
+    assert reading.trimmed_frames == lead
+    assert apart(reading.clip, read(fps=60).clip) < 0.025
+
+
+@pytest.mark.parametrize(("references", "held", "blend"), [(1, 1, 0), (1, 60, 0), (2, 90, 5), (1, 600, 0)])
+@pytest.mark.parametrize("crumpled", [False, True], ids=["zeros", "another pose"])
+def test_a_t_pose_after_a_reference_frame_is_trimmed_too(read, references, held, blend, crumpled):
+    lead = references + held + blend
+
+    def performance(times):
+        path, turns = march(np.maximum(times - lead / 60, 0))
+        share = np.clip((np.arange(len(times)) - references - held + 1) / (blend + 1), 0, 1)[:, None]
+        path[:references], share[:references] = 0, -2 * crumpled
         return path, {part: turn * share for part, turn in turns.items()}
 
     reading = read(motion=performance, fps=60, seconds=2 + lead / 60)

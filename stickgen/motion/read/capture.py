@@ -31,6 +31,7 @@ class Hints:
     fps: float | None = None
     up: str | None = None
     joints: dict[str, str] = field(default_factory=dict)
+    animation: str | None = None  # A name, or a number from 1, in a file that holds several.
 
 
 @dataclass
@@ -46,7 +47,10 @@ class Capture:
     rotation: Callable[[int], Array] | None = None  # A joint's [frames, 3, 3] world rotation from the rest pose.
     up: str | None = None  # Where the format fixes it.
     usual_up: str = "y"
+    specifies_up: bool = False  # Whether the format demands `usual_up`, though some exporters disobey.
     right_handed: bool = False  # Whether the format is sure to be.
+    fps_is_guess: bool = False
+    notes: list[str] = field(default_factory=list)  # What the reader had to assume.
     neck_lean: float = 0.0  # Radians that the neck bone leans forward at rest, in a format with no rest pose.
 
 

@@ -11,7 +11,7 @@ LEVEL = 0.03  # m. Heights this close are one level.
 DIP_DEPTH = 0.05  # m
 DIP_FRAMES = round(1.2 * FPS)
 TIPTOE = 0.12  # m. The most that an ankle rises while the foot stays on the floor.
-SNAP = 0.1  # m a frame. No one leaves or reaches a support at this speed without slowing down or speeding up.
+SNAP = 0.1  # m. A change this large in one frame, and most of a dip's depth, is a tracking error.
 
 
 def floor_height(clip: Array) -> float:
@@ -47,6 +47,7 @@ def _dips(lowest: Array, level: float) -> Array:
         returns = resting[max(start - FPS // 2, 0) : start].any() and resting[end : end + FPS // 2].any()
         around = lowest[max(start - 2, 0) : end + 2]
         snaps = np.abs(np.diff(around)).max() > max(SNAP, 0.6 * depths.max())
-        if end - start <= DIP_FRAMES and (snaps or not rests_there or (returns and depths.max() > TIPTOE)):
+        off_tiptoe = depths.max() < TIPTOE and len(spells) > 1
+        if end - start <= DIP_FRAMES and (snaps or not rests_there or (returns and not off_tiptoe)):
             dips[start:end] = True
     return dips

@@ -1,16 +1,19 @@
 """Read any supported motion file as one clip in the project's form."""
 
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from stickgen.motion import skeleton as sk
-from stickgen.motion.read.amc import read_amc
+from stickgen.motion.read.amc import read_amc, skeleton_file
 from stickgen.motion.read.arrays import read_npy, read_npz
 from stickgen.motion.read.bvh import read_bvh
-from stickgen.motion.read.capture import MAX_BYTES, MAX_FPS, MAX_SECONDS, MIN_FPS, Capture, Hints, blocks, fault
+from stickgen.motion.read.capture import AXES, MAX_BYTES, MAX_FPS, MAX_SECONDS, MIN_FPS, Capture, Hints, blocks, fault
 from stickgen.motion.read.floor import floor_height
+from stickgen.motion.read.gltf import buffer_files, read_gltf
 from stickgen.motion.read.ntu import read_ntu
 from stickgen.motion.read.orientation import find_up, is_left_handed, y_up
 from stickgen.motion.read.retarget import LEG, leg_length, mapped_joints, native_mapping, place_torso, retarget
@@ -18,7 +21,16 @@ from stickgen.motion.read.rig import map_joints
 from stickgen.motion.read.timing import lead_in, resample
 from stickgen.motion.skeleton import Array
 
-READERS = {".bvh": read_bvh, ".amc": read_amc, ".npy": read_npy, ".npz": read_npz, ".skeleton": read_ntu}
+READERS: dict[str, Callable[[Path], Capture]] = {
+    ".bvh": read_bvh,
+    ".amc": read_amc,
+    ".glb": read_gltf,
+    ".gltf": read_gltf,
+    ".npy": read_npy,
+    ".npz": read_npz,
+    ".skeleton": read_ntu,
+}
+GIVE_RATE = "Give the true one as `fps:` in source.yaml, or with --in-fps."
 
 
 @dataclass
@@ -35,6 +47,7 @@ class Reading:
     metres_per_unit: float
     trimmed_frames: int
     reflected: bool
+    notes: list[str] = field(default_factory=list)  # What had to be assumed, for the user to check.
 
 
 def read_motion(path: Path | str, hints: Hints | None = None) -> Array:
@@ -61,8 +74,10 @@ def read_take(path: Path, hints: Hints) -> Reading:
 
 def _read_body(path: Path, hints: Hints) -> tuple[Reading, bool]:
     """Return a reading in metres with Y up, still at the rig's proportions and rate, and whether the rig is ours."""
-    capture = _capture(path)
+    capture = _capture(path, hints)
     fps = _rate(path, capture.fps if hints.fps is None else hints.fps, len(capture.positions))
+    if capture.fps_is_guess and hints.fps is None:
+        capture.notes.append(f"it states no frame rate, and was read at {fps:g} fps. {GIVE_RATE}")
     mapping = map_joints(capture, hints.joints, path)
     native = native_mapping(capture, mapping)
     mapping = native or mapping
@@ -91,30 +106,48 @@ def _read_body(path: Path, hints: Hints) -> tuple[Reading, bool]:
         metres_per_unit=scale,
         trimmed_frames=0,
         reflected=reflected,
+        notes=capture.notes,
     )
     return reading, bool(native)
 
 
-def _capture(path: Path) -> Capture:
+def companion_files(path: Path) -> list[Path]:
+    """Return the other files that reading this one opens: an AMC's skeleton, or a glTF's buffers."""
+    reader = READERS.get(path.suffix.lower())
+    return [skeleton_file(path)] if reader is read_amc else buffer_files(path) if reader is read_gltf else []
+
+
+def conversion_advice(path: Path) -> str:
+    """Say how to turn a file that is not read into one that is."""
+    if path.suffix.lower() in (".fbx", ".dae"):
+        command = shlex.join(["assimp", "export", str(path), str(path.with_suffix(".glb"))])
+        return f"Convert it with `{command}`, or export it from Blender as glTF."
+    return "Export the take as BVH or glTF."
+
+
+def _capture(path: Path, hints: Hints) -> Capture:
     if path.suffix.lower() not in READERS:
-        raise fault(path, None, f"only {', '.join(READERS)} files can be read. Export the take as BVH.")
+        raise fault(path, None, f"only {', '.join(READERS)} files can be read. {conversion_advice(path)}")
     if not path.is_file():
         raise fault(path, None, "there is no such file.")
     if (size := path.stat().st_size) > MAX_BYTES:
         raise fault(path, None, f"{size >> 20} MB is over the limit of {MAX_BYTES >> 20} MB. Split the take.")
-    return READERS[path.suffix.lower()](path)
+    reader = READERS[path.suffix.lower()]
+    return read_gltf(path, hints.animation) if reader is read_gltf else reader(path)
 
 
 def _rate(path: Path, fps: float, frames: int) -> float:
     if not MIN_FPS <= fps <= MAX_FPS:
         cause = f"a rate of {fps:g} fps is outside {MIN_FPS} to {MAX_FPS}" if fps else "it states no frame rate"
-        raise fault(path, None, f"{cause}. Give the true one as `fps:` in source.yaml, or with --in-fps.")
+        raise fault(path, None, f"{cause}. {GIVE_RATE}")
     if frames / fps > MAX_SECONDS:
         raise fault(path, None, f"it lasts over the limit of {MAX_SECONDS // 3600} hours. Split the take.")
     return float(round(fps)) if abs(fps / round(fps) - 1) < 5e-4 else fps  # Headers round the frame time.
 
 
 def _rest_up(capture: Capture, mapping: dict[str, int]) -> Array | None:
+    if capture.specifies_up:
+        return np.array(AXES[capture.usual_up])
     if capture.rest is None:
         return None
     return capture.rest[mapping["head"]] - capture.rest[[mapping["l_ankle"], mapping["r_ankle"]]].mean(axis=0)

@@ -9,7 +9,7 @@ from stickgen.motion.skeleton import Array, unit
 
 # Costs, on a scale where a body that is never upright costs 1.
 RARITY = {"y": 0.2, "z": 0.2, "x": 0.5, "-y": 0.3, "-z": 0.4, "-x": 0.5}  # Of an axis that is not the format's usual.
-AGAINST_REST = 0.35
+AGAINST_REST = 0.45
 UPSIDE_DOWN = 0.7
 
 # Votes on handedness. Most files are right-handed, so no weak sign reflects a take by itself.
@@ -23,7 +23,7 @@ def find_up(body: Array, fps: float, usual: str, rest_up: Array | None) -> str:
     Posture alone would stand a sleeper or a swimmer on their feet. So it counts in full only while a foot is still or
     the body travels across its own length. A floor at zero counts as much, and custom and the rest pose settle a tie.
     """
-    on_feet = 0.5 + 0.5 * min(_share_on_feet(body, fps) / 0.6, 1)
+    on_feet = 0.4 + 0.6 * min(_share_on_feet(body, fps) / 0.6, 1)
     if not len(body := sample(body)):
         return usual
     posture = unit(body[:, sk.NECK] - body[:, sk.ANKLES].mean(axis=1))
@@ -37,7 +37,7 @@ def find_up(body: Array, fps: float, usual: str, rest_up: Array | None) -> str:
         floor = typical(lowest, 15)
         standing = (np.maximum(upright, 0).mean() + max(typical(upright, 95), 0)) / 2
         # A body may lie on a bench above the floor, but not under it.
-        off_floor = floor_weight * np.clip(max((-floor - 0.02) / 0.3, (floor - 0.2) / 1.0), 0, 1)
+        off_floor = floor_weight * np.clip(max((-floor - 0.02) / 0.3, (floor - 0.2) / 1.5), 0, 1)
         unsupported = min(typical(lowest, 65) - floor, 0.6)
         custom = RARITY[name] * (name != (at_rest or usual)) + AGAINST_REST * (at_rest not in (None, name))
         return float(custom + off_floor + unsupported - on_feet * standing + UPSIDE_DOWN * max(-upright.mean(), 0))

@@ -1,5 +1,7 @@
 """Retarget a rig's joints to the project's skeleton. T is frames; a body is [T, 16, 3] at the rig's proportions."""
 
+from itertools import combinations
+
 import numpy as np
 
 from stickgen.motion import skeleton as sk
@@ -126,12 +128,13 @@ def _straightening(body: Array, capture: Capture, head: int, chest: Array) -> Ar
 
 def native_mapping(capture: Capture, mapping: dict[str, int]) -> dict[str, int] | None:
     """Return all 16 joints if the rig has the skeleton's own proportions, as a file that stickgen wrote has."""
-    whole = dict(zip(("neck", "chest", "pelvis"), ancestors(capture, mapping["head"]), strict=False)) | mapping
-    if len(whole) < len(sk.JOINTS) or not len(poses := sample(capture.positions)):
-        return None
-    body = poses[:, [whole[name] for name in sk.JOINTS]]
-    lengths = typical(length(sk.bones(body))) * LEG
-    return whole if np.allclose(lengths, sk.BONE_LENGTHS * leg_length(body), rtol=0.08, atol=0) else None
+    poses = sample(capture.positions)[::5]
+    for spine in combinations(ancestors(capture, mapping["head"])[:6], 3) if len(poses) else ():
+        whole = dict(zip(("neck", "chest", "pelvis"), spine, strict=True)) | mapping
+        body = poses[:, [whole[name] for name in sk.JOINTS]]
+        if np.allclose(typical(length(sk.bones(body))) * LEG, sk.BONE_LENGTHS * leg_length(body), rtol=0.08, atol=0):
+            return whole
+    return None
 
 
 def retarget(body: Array, solve_legs: bool) -> Array:

@@ -5,7 +5,8 @@ upper arm in another. So only the limbs' ends are found by name, and the joints 
 """
 
 import re
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -87,12 +88,17 @@ def map_joints(capture: Capture, given: dict[str, str], path: Path) -> dict[str,
 
 class _Rig:
     def __init__(self, capture: Capture) -> None:
-        self.capture = capture
+        self.capture = replace(capture, parents=list(capture.parents))
         self.words = [set(words(name)) for name in capture.names]
         self.poses = sample(capture.positions)
         if not len(self.poses):
             self.poses = capture.positions[:1]
         self.tiny = 1e-4 * np.ptp(self.poses[len(self.poses) // 2], axis=0).max()
+        # The joints that both sides hang from: the trunk, and objects above it that may have any name.
+        left, right = (
+            {up for joint in self.named(side) for up in ancestors(capture, joint)} for side in SIDES.values()
+        )
+        self.trunk = left & right
 
     def named(self, wanted: set[str]) -> list[int]:
         return [joint for joint, found in enumerate(self.words) if found & wanted and not found & CONTROLS]
@@ -103,7 +109,7 @@ class _Rig:
 
     def head(self, limbs: dict[str, int]) -> int | None:
         """Return the joint named as the head, or else the last joint of the neck."""
-        if named := self.named({"head"}) or self.named({"skull"}):
+        if named := [joint for joint in self.named({"head"}) + self.named({"skull"}) if joint not in self.trunk]:
             return named[0]
         if rigify := [joint for joint in self.named({"spine"}) if "006" in self.words[joint]]:
             return rigify[0]
@@ -140,14 +146,25 @@ class _Rig:
         tips = [joint for joint in self.named(lower_words) if "end" in self.words[joint]]
         # Some rigs only number a limb's joints, as in `leg_joint_L_1`. Then the third is its end.
         numbered = [joint for joint in self.named({"leg" if "leg" in lower_words else "arm"}) if self.is_third(joint)]
-        for joint in self.named(end_words) + numbered + tips:
-            if self.words[joint] & SIDES[side] and not self.words[joint] & TWISTS and len(self.chain(joint, None)) > 2:
-                return joint
+        ends = [joint for joint in self.named(end_words) + numbered + tips if self.is_on(side, joint)]
+        if attached := [joint for joint in ends if len(self.chain(joint, None)) > 2]:
+            return attached[0]
+        # Game rigs hang a foot from the root as an IK target. It still follows the shin, so attach it there.
+        for end, lower in product(ends, self.named(lower_words)[::-1]):
+            if self.is_on(side, lower) and lower != end and end not in ancestors(self.capture, lower):
+                spans = length(self.poses[:, end] - self.poses[:, lower])
+                if len(self.chain(lower, None)) > 1 and np.ptp(spans) < 0.2 * spans.mean():
+                    self.capture.parents[end] = lower
+                    return end
         return None
+
+    def is_on(self, side: str, joint: int) -> bool:
+        """Whether a joint is named for this side, and is no twist bone."""
+        return bool(self.words[joint] & SIDES[side]) and not self.words[joint] & TWISTS and joint not in self.trunk
 
     def chain(self, end: int, other_end: int | None) -> list[int]:
         """Return the end and the joints above it, but no twist bones and nothing that the other side shares."""
-        shared = set() if other_end is None else set(ancestors(self.capture, other_end))
+        shared = self.trunk if other_end is None else set(ancestors(self.capture, other_end))
         chain = [end]
         for joint in ancestors(self.capture, end):
             if joint in shared:
