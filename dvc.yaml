@@ -1,46 +1,40 @@
-# The graph. Each stage lists the code, data and parameter keys that decide its result, and no more.
-vars:
-  - variants: [small, medium, large]
-
+# The graph. docs/pipeline.md explains it. A stage lists the data and parameter keys that decide its result.
+# Its fingerprint stands for its code, and for the settings that it inherits.
 stages:
+  fingerprint:
+    desc: Hash each stage's code and merged settings, and data/raw
+    meta: {graph_version: 2}
+    cmd: stickgen stage fingerprint
+    always_changed: true  # DVC cannot see a source that is a link, so this looks on every run.
+    outs:
+      - .stickgen/fingerprints
+
   ingest:
     cmd: stickgen stage ingest
     deps:
-      - stickgen/motion/skeleton.py
-      - stickgen/motion/read
-      - stickgen/data
+      - .stickgen/fingerprints/ingest.json
       - data/raw
     params:
       - profiles.${profile}.ingest
     outs:
       - data/processed
-    metrics:
       - metrics/ingest.json
 
   embed:
     cmd: stickgen stage embed
     deps:
-      - stickgen/motion/skeleton.py
-      - stickgen/data/shards.py
-      - stickgen/text
+      - .stickgen/fingerprints/embed.json
       - data/processed
     params:
       - profiles.${profile}.embed
     outs:
       - data/embedded
-    metrics:
       - metrics/embed.json
 
   curate:
     cmd: stickgen stage curate
     deps:
-      - stickgen/motion/skeleton.py
-      - stickgen/motion/features.py
-      - stickgen/motion/measures.py
-      - stickgen/data/shards.py
-      - stickgen/data/signature.py
-      - stickgen/text/mirror.py
-      - stickgen/curate
+      - .stickgen/fingerprints/curate.json
       - data/processed
       - data/embedded
     params:
@@ -49,164 +43,120 @@ stages:
       - data/curated/pretrain
       - data/curated/sft
       - data/curated/adapter_only
+      - data/curated/selected
       - data/curated/dropped.json
-    metrics:
       - metrics/curate.json
 
   pretrain:
-    foreach: ${variants}
+    foreach: ${profiles.quick.model}
     do:
-      cmd: stickgen stage pretrain@${item}
+      cmd: stickgen stage pretrain@${key}
       deps:
-        - stickgen/motion/skeleton.py
-        - stickgen/motion/features.py
-        - stickgen/data/shards.py
-        - stickgen/curate/clipset.py
-        - stickgen/model
-        - stickgen/train
+        - .stickgen/fingerprints/pretrain-${key}.json
         - data/curated/pretrain
       params:
-        - profiles.${profile}.model.${item}
-        - profiles.${profile}.pretrain.${item}
+        - profiles.${profile}.model.${key}
+        - profiles.${profile}.pretrain.${key}
       outs:
-        - models/${item}/pretrain
+        - models/${key}/pretrain
+        - metrics/pretrain-${key}.json
+        - metrics/curves/pretrain-${key}.csv
       metrics:
-        - metrics/pretrain-${item}.json
-      plots:
-        - metrics/pretrain-${item}.csv: {x: step, y: loss}
+        - metrics/summary/pretrain-${key}.json
 
   sft:
-    foreach: ${variants}
+    foreach: ${profiles.quick.model}
     do:
-      cmd: stickgen stage sft@${item}
+      cmd: stickgen stage sft@${key}
       deps:
-        - stickgen/motion/skeleton.py
-        - stickgen/motion/features.py
-        - stickgen/data/shards.py
-        - stickgen/curate/clipset.py
-        - stickgen/model
-        - stickgen/train
+        - .stickgen/fingerprints/sft-${key}.json
         - data/curated/sft
-        - models/${item}/pretrain
+        - models/${key}/pretrain
       params:
-        - profiles.${profile}.sft.${item}
+        - profiles.${profile}.sft.${key}
       outs:
-        - models/${item}/sft
+        - models/${key}/sft
+        - metrics/sft-${key}.json
+        - metrics/curves/sft-${key}.csv
       metrics:
-        - metrics/sft-${item}.json
-      plots:
-        - metrics/sft-${item}.csv: {x: step, y: loss}
+        - metrics/summary/sft-${key}.json
 
   lora:
-    foreach: ${variants}
+    foreach: ${profiles.quick.model}
     do:
-      cmd: stickgen stage lora@${item}
+      cmd: stickgen stage lora@${key}
       deps:
-        - stickgen/motion/skeleton.py
-        - stickgen/motion/features.py
-        - stickgen/data/shards.py
-        - stickgen/curate/clipset.py
-        - stickgen/model
-        - stickgen/train
+        - .stickgen/fingerprints/lora-${key}.json
         - data/curated/pretrain
         - data/curated/sft
-        - data/curated/adapter_only
-        - models/${item}/pretrain
+        - data/curated/selected/lora-${key}
+        - models/${key}/pretrain
       params:
-        - profiles.${profile}.lora.${item}
+        - profiles.${profile}.lora.${key}
       outs:
-        - models/${item}/lora
+        - models/${key}/lora
+        - metrics/lora-${key}.json
+        - metrics/curves/lora-${key}.csv
       metrics:
-        - metrics/lora-${item}.json
-      plots:
-        - metrics/lora-${item}.csv: {x: step, y: loss}
+        - metrics/summary/lora-${key}.json
 
   adapter:
     foreach: ${adapters}
     do:
       cmd: stickgen stage adapter@${key}
       deps:
-        - stickgen/motion/skeleton.py
-        - stickgen/motion/features.py
-        - stickgen/data/shards.py
-        - stickgen/curate/clipset.py
-        - stickgen/model
-        - stickgen/train
+        - .stickgen/fingerprints/adapter-${key}.json
         - data/curated/pretrain
         - data/curated/sft
-        - data/curated/adapter_only
+        - data/curated/selected/adapter-${key}
         - models/${item.variant}/pretrain
       params:
         - adapters.${key}
       outs:
         - models/adapters/${key}
-      metrics:
         - metrics/adapter-${key}.json
-      plots:
-        - metrics/adapter-${key}.csv: {x: step, y: loss}
+        - metrics/curves/adapter-${key}.csv
+      metrics:
+        - metrics/summary/adapter-${key}.json
 
   evaluator:
     cmd: stickgen stage evaluator
     deps:
-      - stickgen/motion/skeleton.py
-      - stickgen/motion/features.py
-      - stickgen/data/shards.py
-      - stickgen/curate/clipset.py
-      - stickgen/model
-      - stickgen/train/batches.py
-      - stickgen/train/statistics.py
-      - stickgen/evaluate/evaluator.py
+      - .stickgen/fingerprints/evaluator.json
       - data/curated/pretrain
     params:
       - profiles.${profile}.evaluator
     outs:
       - models/evaluator
-    metrics:
       - metrics/evaluator.json
 
   evaluate:
-    foreach: ${variants}
+    foreach: ${profiles.quick.model}
     do:
-      cmd: stickgen stage evaluate@${item}
+      cmd: stickgen stage evaluate@${key}
       deps:
-        - stickgen/motion/skeleton.py
-        - stickgen/motion/features.py
-        - stickgen/motion/measures.py
-        - stickgen/motion/cleanup.py
-        - stickgen/motion/write
-        - stickgen/data/shards.py
-        - stickgen/curate/clipset.py
-        - stickgen/model
-        - stickgen/generate/sampler.py
-        - stickgen/generate/timeline.py
-        - stickgen/train/batches.py
-        - stickgen/train/statistics.py
-        - stickgen/evaluate
+        - .stickgen/fingerprints/evaluate-${key}.json
+        - .stickgen/fingerprints/credits.json
         - data/curated/pretrain
         - models/evaluator
-        - models/${item}/pretrain
-        - models/${item}/sft
-        - models/${item}/lora
+        - models/${key}/pretrain
+        - models/${key}/sft
+        - models/${key}/lora
       params:
         - profiles.${profile}.evaluate
       outs:
-        - reports/${item}
+        - reports/${key}
+        - metrics/evaluate-${key}.json
       metrics:
-        - metrics/evaluate-${item}.json
+        - metrics/summary/evaluate-${key}.json
 
   report:
     cmd: stickgen stage report
     deps:
-      - stickgen/motion/skeleton.py
-      - stickgen/sizing.py
-      - stickgen/cost
-      - stickgen/report
+      - .stickgen/fingerprints/report.json
       - runpod
-      - metrics
+      - metrics  # Every run of evaluate changes this, so it also stands for the samples under reports/.
       - data/curated/dropped.json
-      - reports/small
-      - reports/medium
-      - reports/large
     params:
       - profile
       - profiles.${profile}
@@ -214,5 +164,9 @@ stages:
     outs:
       - reports/index.html
       - reports/cost.md
-    metrics:
       - reports/cost.json
+    metrics:
+      - reports/summary.json
+
+plots:
+  - metrics/curves: {x: step, y: [loss, val_loss], y_label: loss}

@@ -1,10 +1,20 @@
-# docs/pipeline.md explains every key. Share values with YAML anchors (&name, *name).
-version: 1
+# docs/pipeline.md explains every key. Try one with, for example: dvc exp run -S profiles.quick.sft.medium.lr=0.001
+# Use no YAML anchors here: they make -S miss its key, or change several.
+version: 2
 profile: quick
 
-# Named LoRA adapters. Each becomes a stage adapter@NAME and a folder models/adapters/NAME. For example:
-#   zombie: {variant: medium, sources: [zombie], rank: 8, alpha: 16, lr: 2.0e-3, batch_size: 32,
-#            epochs: 20, min_steps: 400, max_steps: null, patience: 4, seed: 0}
+# Defaults for every training stage. A `pretrain`, `sft` or `lora` section in here holds one kind's defaults.
+# A profile can override any of them, for all its stages, for one kind or for one variant.
+training:
+  optimizer:
+    {name: muon, warmup_share: 0.04, decay_share: 0.6, weight_decay: 0.01, beta1: 0.9, beta2: 0.98, grad_clip: 1.0,
+     ema_power: 16}
+  loss: {root: 3.0, velocity: 4.0, foot: 4.0}
+  augment: {stretch: 1.12, crop: 0.12, hold: 0.15, text_noise: 0.6, unprompted: 0.1, known: 0.2, unbounded: 0.08}
+
+# Named LoRA adapters. Each becomes a stage adapter@NAME and a folder models/adapters/NAME. It takes the keys that it
+# leaves out from its variant's `lora` line. For example:
+#   zombie: {variant: medium, sources: [zombie], min_steps: 400}
 adapters: {}
 
 # How to use the machine. Changing these retrains nothing.
@@ -15,13 +25,14 @@ runtime:
   micro_batch: null
   activation_checkpointing: false
   checkpoint_seconds: 60
+  logger: csv
 
 profiles:
   # A first run: the whole graph in 10 minutes on two cores.
   quick:
-    ingest: &ingest {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0}
-    embed: &minilm {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 4}
-    curate: &curate
+    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
+    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 4}
+    curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
       mirror: true
       adapter_only: []
@@ -30,68 +41,92 @@ profiles:
       sft_share: 0.75
       pretrain_balance: 0
       sft_balance: 0.5
-    model: &stand_ins
+      pretrain_computed: 0.65
+      sft_computed: 0.35
+    # These lines name the variants, for every profile. A new one also needs `NAME: {}` under pretrain, sft and lora.
+    model:
       small: {width: 96, layers: 3, heads: 3, text_slots: 4, stand_in: true}
       medium: {width: 128, layers: 4, heads: 4, text_slots: 4, stand_in: true}
       large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
     pretrain:
-      small: &quick_pretrain
-        {epochs: 0, min_steps: 1400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
-      medium: {<<: *quick_pretrain, min_steps: 500}
-      large: {<<: *quick_pretrain, min_steps: 300}
+      small: {epochs: 0, min_steps: 1400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 500, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 300, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
     sft:
-      small: {<<: *quick_pretrain, min_steps: 700, lr: 8.0e-4}
-      medium: &quick_sft {<<: *quick_pretrain, min_steps: 100, lr: 2.0e-4, patience: 8}
-      large: *quick_sft
+      small: {epochs: 0, min_steps: 700, max_steps: null, batch_size: 32, lr: 8.0e-4, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 2.0e-4, patience: 8, seed: 0}
+      large: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 2.0e-4, patience: 8, seed: 0}
     lora:
-      small: &quick_lora {<<: *quick_sft, min_steps: 150, lr: 6.0e-4, rank: 8, alpha: 16, sources: []}
-      medium: *quick_lora
-      large: *quick_lora
+      small: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
+      medium: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
+      large: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
     evaluator: {width: 64, steps: 300, batch_size: 32, seed: 0}
     evaluate: {max_clips: 64, seeds: 2, samples: 3}
 
   # Real results without a GPU.
   laptop:
-    ingest: *ingest
-    embed: {<<: *minilm, rewordings: 64}
-    curate: &selective {<<: *curate, sft_share: 0.5}
-    model: *stand_ins
+    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
+    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 64}
+    curate:
+      limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
+      mirror: true
+      adapter_only: []
+      val_share: 0.08
+      test_share: 0.1
+      sft_share: 0.5
+      pretrain_balance: 0
+      sft_balance: 0.5
+      pretrain_computed: 0.65
+      sft_computed: 0.35
+    model:
+      small: {width: 96, layers: 3, heads: 3, text_slots: 4, stand_in: true}
+      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, stand_in: true}
+      large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
     pretrain:
-      small: &laptop_pretrain {<<: *quick_pretrain, min_steps: 3200}
-      medium: *laptop_pretrain
-      large: *laptop_pretrain
+      small: {epochs: 0, min_steps: 3200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 3200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 3200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
     sft:
-      small: &laptop_sft {<<: *quick_sft, min_steps: 1200, lr: 8.0e-4, patience: 15}
-      medium: *laptop_sft
-      large: *laptop_sft
+      small: {epochs: 0, min_steps: 1200, max_steps: null, batch_size: 32, lr: 8.0e-4, patience: 15, seed: 0}
+      medium: {epochs: 0, min_steps: 1200, max_steps: null, batch_size: 32, lr: 8.0e-4, patience: 15, seed: 0}
+      large: {epochs: 0, min_steps: 1200, max_steps: null, batch_size: 32, lr: 8.0e-4, patience: 15, seed: 0}
     lora:
-      small: &laptop_lora {<<: *quick_lora, min_steps: 1000, lr: 1.0e-3, patience: 15, rank: 16, alpha: 32}
-      medium: *laptop_lora
-      large: *laptop_lora
+      small: {epochs: 0, min_steps: 1000, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 15, seed: 0, rank: 16, alpha: 32, sources: []}
+      medium: {epochs: 0, min_steps: 1000, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 15, seed: 0, rank: 16, alpha: 32, sources: []}
+      large: {epochs: 0, min_steps: 1000, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 15, seed: 0, rank: 16, alpha: 32, sources: []}
     evaluator: {width: 128, steps: 1000, batch_size: 64, seed: 0}
     evaluate: {max_clips: 256, seeds: 3, samples: 6}
 
   # GPUs.
   full:
-    ingest: {<<: *ingest, synthetic: never}
+    ingest: {synthetic: never, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
     embed: {encoder: clip, weights: openai, rewordings: 4}
-    curate: *selective
+    curate:
+      limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
+      mirror: true
+      adapter_only: []
+      val_share: 0.08
+      test_share: 0.1
+      sft_share: 0.5
+      pretrain_balance: 0
+      sft_balance: 0.5
+      pretrain_computed: 0.65
+      sft_computed: 0.35
     model:
       small: {width: 256, layers: 6, heads: 8, text_slots: 8, stand_in: false}
       medium: {width: 384, layers: 8, heads: 12, text_slots: 8, stand_in: false}
       large: {width: 512, layers: 10, heads: 16, text_slots: 8, stand_in: false}
     pretrain:
-      small: &full_pretrain
-        {epochs: 30, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
-      medium: {<<: *full_pretrain, epochs: 50}
-      large: {<<: *full_pretrain, epochs: 100, batch_size: 256}
+      small: {epochs: 30, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
+      medium: {epochs: 50, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
+      large: {epochs: 100, min_steps: 20000, max_steps: null, batch_size: 256, lr: 1.0e-3, patience: null, seed: 0}
     sft:
-      small: &full_sft {<<: *full_pretrain, epochs: 20, min_steps: 2000, lr: 1.0e-4, patience: 8}
-      medium: *full_sft
-      large: {<<: *full_sft, batch_size: 256}
+      small: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 1.0e-4, patience: 8, seed: 0}
+      medium: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 1.0e-4, patience: 8, seed: 0}
+      large: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 256, lr: 1.0e-4, patience: 8, seed: 0}
     lora:
-      small: &full_lora {<<: *full_sft, lr: 5.0e-4, rank: 16, alpha: 32, sources: []}
-      medium: *full_lora
-      large: {<<: *full_lora, batch_size: 256}
+      small: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 5.0e-4, patience: 8, seed: 0, rank: 16, alpha: 32, sources: []}
+      medium: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 5.0e-4, patience: 8, seed: 0, rank: 16, alpha: 32, sources: []}
+      large: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 256, lr: 5.0e-4, patience: 8, seed: 0, rank: 16, alpha: 32, sources: []}
     evaluator: {width: 256, steps: 5000, batch_size: 128, seed: 0}
     evaluate: {max_clips: 1024, seeds: 3, samples: 6}

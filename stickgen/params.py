@@ -1,10 +1,12 @@
-"""Reading a YAML settings file into typed, checked dataclasses."""
+"""Read a YAML settings file into typed, checked dataclasses."""
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 import yaml
 from omegaconf import OmegaConf
@@ -45,8 +47,8 @@ class _AsWritten(yaml.SafeLoader):
         return node
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """Every key and value is text or None, until `build` gives it its type."""
+def read_yaml(path: Path, templated: bool = False) -> dict[str, Any]:
+    """Return every key and value as text or None, for `build` to type. `templated` allows DVC's `${...}`."""
     try:
         content = yaml.load(path.read_text(encoding="utf-8-sig"), _AsWritten) or {}
     except FileNotFoundError:
@@ -57,28 +59,54 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise StickgenError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise StickgenError(f"{path} must hold `key: value` lines.")
-    for key, value in _leaves(content, ""):
+    for key, value in [] if templated else _leaves(content, ""):
         if isinstance(value, str) and "${" in value:
-            raise StickgenError(
-                f"{path}: {key} uses ${{...}}, whose value DVC does not track. Use a YAML anchor (&name, *name)."
-            )
+            raise StickgenError(f"{path}: {key} uses ${{...}}, which is not expanded. Write the value out.")
     return content
 
 
-def build(schema: type[T], content: dict[str, Any], file: Path, prefix: str = "") -> T:
+def has_aliases(path: Path) -> bool:
+    read_yaml(path)  # Refuses a damaged file.
+    events = yaml.parse(path.read_text(encoding="utf-8-sig"), yaml.SafeLoader)
+    return any(isinstance(event, yaml.AliasEvent) for event in events)
+
+
+def build(
+    schema: type[T], content: dict[str, Any], file: Path, prefix: str = "", origins: Mapping[str, str] | None = None
+) -> T:
     """Fill the dataclass `schema` from `content`, which stands under `prefix` in `file`.
 
     A dataclass may add checks across its fields: a `problems()` method that yields (field, complaint).
+    Where `content` was merged from several sections, `origins` maps its keys' paths to those in the file.
     """
+    origins = origins or {}
     try:
-        settings = cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), content)))
+        merged = OmegaConf.merge(OmegaConf.structured(schema), _with_whole_numbers(schema, content))
+        settings = cast(T, OmegaConf.to_object(merged))
     except OmegaConfBaseException as error:
-        raise StickgenError(f"{file}: {_join(prefix, str(error.full_key or ''))} {_complaint(error)}") from None
+        key = _join(prefix, str(error.full_key or ""))
+        raise StickgenError(f"{file}: {origins.get(key, key)} {_complaint(error)}") from None
     except TypeError as error:
         raise StickgenError(f"{file}: a list and a section are mixed up under {prefix or 'the top'}: {error}") from None
-    if problems := list(_problems(settings, prefix)):
-        raise StickgenError(f"{file}: " + "; ".join(problems) + ".")
+    problems = (f"{origins.get(key, key)} {complaint}" for key, complaint in _problems(settings, prefix))
+    if message := "; ".join(dict.fromkeys(problems)):
+        raise StickgenError(f"{file}: {message}.")
     return settings
+
+
+def _with_whole_numbers(hint: Any, value: Any) -> Any:
+    """Rewrite 2e4 and 20000.0 as 20000 wherever the schema asks for an integer, since OmegaConf refuses them."""
+    if isinstance(hint, UnionType):
+        hint = get_args(hint)[0]
+    if hint is int and isinstance(value, str) and not value.isdigit():
+        with suppress(ValueError):
+            return int(float(value)) if float(value).is_integer() else value
+    if isinstance(value, dict) and dataclasses.is_dataclass(hint):
+        hints = {field.name: field.type for field in dataclasses.fields(hint)}
+        return {key: _with_whole_numbers(hints.get(key), item) for key, item in value.items()}
+    if isinstance(value, dict) and get_origin(hint) is dict:
+        return {key: _with_whole_numbers(get_args(hint)[1], item) for key, item in value.items()}
+    return value
 
 
 def _complaint(error: OmegaConfBaseException) -> str:
@@ -91,7 +119,7 @@ def _complaint(error: OmegaConfBaseException) -> str:
     return f"has a wrong value: {cause}."
 
 
-def _problems(value: Any, path: str) -> Iterator[str]:
+def _problems(value: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _problems(item, _join(path, str(key)))
@@ -99,10 +127,10 @@ def _problems(value: Any, path: str) -> Iterator[str]:
         found = [problem for field in dataclasses.fields(value) for problem in _field_problems(value, field, path)]
         yield from found
         if not found and hasattr(value, "problems"):
-            yield from (f"{_join(path, key)} {complaint}" for key, complaint in value.problems())
+            yield from ((_join(path, key), complaint) for key, complaint in value.problems())
 
 
-def _field_problems(settings: Any, field: "dataclasses.Field[Any]", path: str) -> Iterator[str]:
+def _field_problems(settings: Any, field: "dataclasses.Field[Any]", path: str) -> Iterator[tuple[str, str]]:
     value, key = getattr(settings, field.name), _join(path, field.name)
     if value is None:
         return
@@ -110,9 +138,9 @@ def _field_problems(settings: Any, field: "dataclasses.Field[Any]", path: str) -
         low, high = field.metadata["range"]
         if not (math.isfinite(value) and low <= value <= high):
             allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-            yield f"{key} is {value}, but must be {allowed}"
+            yield key, f"is {value}, but must be {allowed}"
     if "choices" in field.metadata and value not in field.metadata["choices"]:
-        yield f"{key} is {value!r}, but must be one of {', '.join(field.metadata['choices'])}"
+        yield key, f"is {value!r}, but must be one of {', '.join(field.metadata['choices'])}"
     yield from _problems(value, key)
 
 

@@ -1,8 +1,10 @@
-"""params.yaml as a whole: every stage's settings, checked together before any of them starts."""
+"""Load params.yaml: merge its layers into each stage's settings, and check them all before any stage starts."""
 
+import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from stickgen.curate.settings import CurateSettings
@@ -11,9 +13,16 @@ from stickgen.errors import StickgenError, nearest
 from stickgen.evaluate.settings import EvaluateSettings, EvaluatorSettings
 from stickgen.model.settings import Shape
 from stickgen.params import between, build, read_yaml
-from stickgen.project import PHASES, VARIANTS, Project
+from stickgen.project import PHASES, Project
 from stickgen.text.settings import EmbedSettings
 from stickgen.train.settings import AdapterSettings, LoraSettings, Runtime, Schedule
+
+# dvc.yaml makes stages for each key of profiles.quick.model. DVC cannot look a list up by the active profile's name.
+VARIANTS_PROFILE = "quick"
+_PER_VARIANT: dict[str, Any] = {"model": Shape, "pretrain": Schedule, "sft": Schedule, "lora": LoraSettings}
+
+Section = dict[str, Any]
+Layer = tuple[str, Section]  # A section's path in the file, and its keys.
 
 
 @dataclass
@@ -28,30 +37,34 @@ class Profile:
     evaluator: EvaluatorSettings
     evaluate: EvaluateSettings
 
-    def problems(self) -> Iterator[tuple[str, str]]:
-        for section in ("model", *PHASES):
-            if set(found := getattr(self, section)) != set(VARIANTS):
-                yield section, f"has {', '.join(found)}, but must have {', '.join(VARIANTS)}"
+
+SECTIONS = tuple(section.name for section in dataclasses.fields(Profile))
 
 
 @dataclass
 class Params:
+    """params.yaml with its layers merged. Every profile holds complete settings for every variant."""
+
     profile: str
     profiles: dict[str, Profile]
     adapters: dict[str, AdapterSettings]
     runtime: Runtime = field(default_factory=Runtime)
-    version: int = between(1, 1, default=1)
+    version: int = between(1, 2, default=1)
+
+    @property
+    def variants(self) -> list[str]:
+        return list(self.select().model)
 
     def problems(self) -> Iterator[tuple[str, str]]:
-        if self.profile not in self.profiles:
-            yield "profile", f"is {self.profile!r}, but must be one of {', '.join(self.profiles)}"
-        for section in ("profiles", "adapters"):
-            for name in getattr(self, section):  # DVC takes 007 for a number and true for a truth value.
-                if not re.fullmatch(r"(?!(true|false)$)[a-z][\w-]*", name, re.ASCII | re.IGNORECASE):
-                    yield f"{section}.{name}", "must be a name that starts with a letter, of letters, digits, - and _"
+        for name, adapter in self.adapters.items():
+            if adapter.variant not in self.variants:
+                yield (
+                    f"adapters.{name}.variant",
+                    f"is {adapter.variant!r}, but must be one of {', '.join(self.variants)}",
+                )
 
     def select(self, name: str | None = None) -> Profile:
-        """The named profile, or the active one."""
+        """Return the named profile, or the active one."""
         name = name or self.profile
         if name not in self.profiles:
             raise StickgenError(f"params.yaml has no profile {name!r}. Did you mean `{nearest(name, self.profiles)}`?")
@@ -59,5 +72,129 @@ class Params:
 
 
 def load_params(project: Project) -> Params:
-    content: dict[str, Any] = read_yaml(project.params)
-    return build(Params, content, project.params)
+    layers = _Layers(read_yaml(project.params), project.params)
+    return build(Params, layers.merged(), project.params, origins=layers.origins)
+
+
+def check_tracked_keys(project: Project) -> None:
+    """Refuse a variant that lacks a line in the active profile. dvc.yaml names those lines, so DVC needs them."""
+    layers = _Layers(read_yaml(project.params), project.params)
+    for section in _PER_VARIANT:
+        path, lines = layers.at("profiles", layers.active, section)
+        for variant in (variant for variant in layers.variants if variant not in lines):
+            raise StickgenError(
+                f"{project.params}: {path} has no line for the variant {variant}. "
+                f"Add `{variant}: {{}}` there, which takes the settings of {layers.variants[0]}."
+            )
+
+
+class _Layers:
+    """Merges the layers of params.yaml. docs/pipeline.md lists their order."""
+
+    def __init__(self, content: Section, file: Path) -> None:
+        self.content, self.file = content, file
+        self.origins: dict[str, str] = {}  # Where each merged key was written, for error messages.
+        self.profiles, self.active = list(self.at("profiles")[1]), str(content.get("profile"))
+        if self.active not in self.profiles:
+            raise self._error(f"profile is {self.active!r}, but must be one of {', '.join(self.profiles)}")
+        self.home = VARIANTS_PROFILE if VARIANTS_PROFILE in self.profiles else self.profiles[0]
+        path, models = self.at("profiles", self.home, "model")
+        self.variants = list(models)
+        if not self.variants:
+            raise self._error(f"{path} names no variant")
+        for key in {key.name for schema in _PER_VARIANT.values() for key in dataclasses.fields(schema)} & set(models):
+            raise self._error(f"{path}.{key} is a setting, but each line there must name a variant")
+        for section, names in (("profiles", self.profiles), (path, models), self.at("adapters")):
+            for name in (name for name in names if not _is_name(name)):
+                raise self._error(
+                    f"{section}.{name} must be a name of letters, digits, - and _, "
+                    "and not one that DVC would read as a number, a date or a truth value"
+                )
+
+    def at(self, *keys: str) -> Layer:
+        """Return the section under these keys, empty if it is absent."""
+        section = self.content
+        for depth, key in enumerate(keys, 1):
+            section = {} if section.get(key) is None else section[key]
+            if not isinstance(section, dict):
+                raise self._error(f"{'.'.join(keys[:depth])} must hold `key: value` lines")
+        return ".".join(keys), section
+
+    def merged(self) -> Section:
+        known = [*(key.name for key in dataclasses.fields(Params)), "training", *SECTIONS]
+        for key in (key for key in self.content if key not in known):
+            raise self._error(f"{key} is not a setting. Did you mean `{nearest(str(key), known)}`?")
+        rest = {key: value for key, value in self.content.items() if key not in ("training", *SECTIONS)}
+        profiles = {name: self._profile(name) for name in self.profiles}
+        return {
+            **rest,
+            "profiles": profiles,
+            "adapters": {name: self._adapter(name) for name in self.at("adapters")[1]},
+        }
+
+    def _profile(self, name: str) -> Section:
+        path, written = self.at("profiles", name)
+        profile = {key: value for key, value in written.items() if key != "training"}
+        for section in SECTIONS:
+            if section in _PER_VARIANT:
+                profile[section] = {
+                    variant: self._merge(f"{path}.{section}.{variant}", self._variant_layers(name, section, variant))
+                    for variant in self.variants
+                }
+            else:
+                layers = [self.at(*scope, section) for scope in self._scopes(name)]
+                profile[section] = self._merge(f"{path}.{section}", layers)
+        return profile
+
+    def _adapter(self, name: str) -> Section:
+        path, own = self.at("adapters", name)
+        variant = own["variant"] if own.get("variant") in self.variants else self.variants[0]
+        return self._merge(path, [*self._variant_layers(self.active, "lora", variant), (path, own)])
+
+    def _scopes(self, profile: str) -> list[tuple[str, ...]]:
+        """A section at the top of the file overrides the active profile's."""
+        return [("profiles", profile), ()] if profile == self.active else [("profiles", profile)]
+
+    def _variant_layers(self, profile: str, section: str, variant: str) -> list[Layer]:
+        keys = dataclasses.fields(_PER_VARIANT[section])
+        required = {key.name for key in keys if key.default is key.default_factory is dataclasses.MISSING}
+        path, first = self.at("profiles", profile, section, self.variants[0])
+        layers = [(path, {key: value for key, value in first.items() if key in required})]
+        if section == "model" and variant not in self.at("profiles", profile, section)[1]:
+            layers.append(self.at("profiles", self.home, section, variant))
+        for scope in [("training",), ("profiles", profile, "training")] if section in PHASES else []:
+            layers += [_without(self.at(*scope), PHASES), self.at(*scope, section)]
+        for scope in self._scopes(profile):
+            path, shared = _without(self.at(*scope, section), self.variants)
+            known = [*self.variants, *(key.name for key in keys)]
+            for key in (key for key in shared if key not in known):
+                raise self._error(
+                    f"{path}.{key} is neither a setting nor one of the variants under profiles.{self.home}.model. "
+                    f"Did you mean `{nearest(str(key), known)}`?"
+                )
+            layers += [(path, shared), self.at(*scope, section, variant)]
+        return layers
+
+    def _merge(self, target: str, layers: Sequence[Layer]) -> Section:
+        """Merge sections key by key, at any depth. A later layer wins."""
+        merged: Section = {}
+        for key in dict.fromkeys(key for _, section in layers for key in section):
+            values = [(f"{path}.{key}", section[key]) for path, section in layers if key in section]
+            self.origins[f"{target}.{key}"], merged[key] = values[-1]
+            if isinstance(merged[key], dict):
+                merged[key] = self._merge(f"{target}.{key}", [one for one in values if isinstance(one[1], dict)])
+        return merged
+
+    def _error(self, message: str) -> StickgenError:
+        return StickgenError(f"{self.file}: {message}{'' if message.endswith('?') else '.'}")
+
+
+def _without(layer: Layer, keys: Sequence[str]) -> Layer:
+    return layer[0], {key: value for key, value in layer[1].items() if key not in keys}
+
+
+def _is_name(name: Any) -> bool:
+    """DVC silently makes no stage for a key that its YAML parser does not read as text, such as 007 or true."""
+    if not isinstance(name, str) or not re.fullmatch(r"(?!(true|false)$)[a-z\d][\w-]*", name, re.ASCII | re.I):
+        return False
+    return not re.fullmatch(r"[\d_]+([eE]-?\d+)?|0b[01_]+|0o[0-7_]+|0x[\da-fA-F_]+|\d{4}-\d\d-\d\d", name)

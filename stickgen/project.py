@@ -5,7 +5,6 @@ from pathlib import Path
 
 from stickgen.errors import StickgenError
 
-VARIANTS = ("small", "medium", "large")
 PHASES = ("pretrain", "sft", "lora")
 METRICS_VERSION = 1
 
@@ -23,12 +22,19 @@ class Project:
         raise StickgenError(f"{Path.cwd()} is not in a stickgen project. `stickgen init FOLDER` makes one.")
 
     @property
+    def workspace(self) -> "Project":
+        """The user's own copy of the project. DVC runs a queued experiment in a temporary one under its .dvc/tmp."""
+        homes = (folder.parent.parent for folder in self.root.parents if folder.parts[-2:] == (".dvc", "tmp"))
+        return Project(next(homes, self.root))
+
+    @property
     def params(self) -> Path:
         return self.root / "params.yaml"
 
     @property
     def raw(self) -> Path:
-        return self.root / "data" / "raw"
+        """Always the workspace's: git ignores the sources, so an experiment's temporary copy has none."""
+        return self.workspace.root / "data" / "raw"
 
     @property
     def processed(self) -> Path:
@@ -55,11 +61,33 @@ class Project:
         """What must outlive a stage's outputs, which DVC deletes before each run."""
         return self.root / ".stickgen"
 
+    @property
+    def credits(self) -> Path:
+        """The sources' licences and credits, for the model cards. No training stage reads them."""
+        return self.state / "fingerprints" / "credits.json"
+
+    def fingerprint(self, stage: str) -> Path:
+        return self.state / "fingerprints" / f"{_file_name(stage)}.json"
+
+    def selected(self, stage: str) -> Path:
+        """The curated set of the adapter-only sources that a LoRA stage names."""
+        return self.curated / "selected" / _file_name(stage)
+
     def metrics(self, stage: str) -> Path:
-        return self.root / "metrics" / f"{stage.replace('@', '-')}.json"
+        return self.root / "metrics" / f"{_file_name(stage)}.json"
+
+    def summary(self, stage: str) -> Path:
+        """The stage's column in `dvc exp show`. The report depends on metrics/, so its own lies elsewhere."""
+        if stage == "report":
+            return self.reports / "summary.json"
+        return self.root / "metrics" / "summary" / f"{_file_name(stage)}.json"
 
     def curve(self, stage: str) -> Path:
-        return self.metrics(stage).with_suffix(".csv")
+        return self.root / "metrics" / "curves" / f"{_file_name(stage)}.csv"
 
     def resume(self, stage: str) -> Path:
-        return self.state / "resume" / stage.replace("@", "-")
+        return self.state / "resume" / _file_name(stage)
+
+
+def _file_name(stage: str) -> str:
+    return stage.replace("@", "-")

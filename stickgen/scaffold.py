@@ -1,21 +1,19 @@
-"""A project outside the checkout: made from the checkout's own files, and tied to the installed code.
+"""Make a project outside the checkout from the checkout's own files, or bring an older one up to date."""
 
-There dvc.yaml cannot depend on source files. It depends instead on one small file for each of them
-under `stickgen-version/`, which holds its hash, so an upgrade reruns just the stages whose code changed.
-"""
-
-import re
+import getpass
+import shutil
 import subprocess
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stickgen.errors import StickgenError
-from stickgen.files import tree_sha256
+from stickgen.files import replacing
+from stickgen.params import has_aliases, read_yaml
 from stickgen.project import Project
 
 _PACKAGE = Path(__file__).resolve().parent
-VERSIONS = "stickgen-version"  # Every stage checks all of it against the package.
-_SOURCE_DEPENDENCY = re.compile(r"(?<=- )stickgen/(\S+)$", re.MULTILINE)
-_VERSION_DEPENDENCY = re.compile(rf"(?<=- ){VERSIONS}/(\S+)$", re.MULTILINE)
+GRAPH_VERSION = 2  # dvc.yaml states it under its fingerprint stage. Version 1 has no such stage.
+_OLD_HASHES = "stickgen-version"  # Version 1 depended on hashes of the source files, kept in this folder.
 # The wheel carries these under stickgen/template/; pyproject.toml lists them for the build.
 TEMPLATE_FILES = (
     "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "data/raw/README.md",
@@ -23,45 +21,88 @@ TEMPLATE_FILES = (
 )  # fmt: skip
 
 
-def init_project(folder: Path) -> tuple[list[str], list[str]]:
-    """Write what is missing and refresh the version files. Returns the names written, and those left as they were."""
+@dataclass
+class Changes:
+    written: list[str] = field(default_factory=list)
+    upgraded: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def init_project(folder: Path) -> Changes:
+    """Write the files that are missing, upgrade those of an older release, and see that git has a commit."""
+    from stickgen import upgrade
+
+    if not shutil.which("git"):
+        raise StickgenError("DVC needs git, which is not installed.")
     template = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
-    written, kept = [], []
-    for name in TEMPLATE_FILES:
-        if (folder / name).exists():
-            kept.append(name)
-            continue
-        text = (template / name).read_text(encoding="utf-8")
-        if name == "dvc.yaml":
-            text = _SOURCE_DEPENDENCY.sub(lambda found: f"{VERSIONS}/{found[1].replace('/', '-')}.txt", text)
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-        written.append(name)
-    for file, content in _outdated(Project(folder)).items():
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(content, encoding="utf-8", newline="\n")
-        written.append(f"{VERSIONS}/{file.name}")
-    if not (folder / ".git").exists():
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    return written, kept
+    project, changes, texts = Project(folder), Changes(), {}
+    for name in TEMPLATE_FILES:  # Nothing is written until every file has been read.
+        file, shipped = folder / name, (template / name).read_text(encoding="utf-8")
+        if not file.exists():
+            texts[name] = shipped
+        elif name == "dvc.yaml" and _graph_version(project) < GRAPH_VERSION:
+            texts[name] = upgrade.upgraded_graph(file, shipped, project.params)
+        elif name == "params.yaml" and has_aliases(file):
+            texts[name] = upgrade.without_aliases(file)
+        else:
+            changes.kept.append(name)
+    for name, text in texts.items():
+        if exists := (folder / name).exists():
+            with replacing(backup_folder(project) / name) as scratch:
+                shutil.copyfile(folder / name, scratch)
+        (changes.upgraded if exists else changes.written).append(name)
+        with replacing(folder / name) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+    if "dvc.yaml" in changes.upgraded and _OLD_HASHES not in texts["dvc.yaml"]:
+        shutil.rmtree(folder / _OLD_HASHES, ignore_errors=True)
+    _prepare_git(folder, changes)
+    return changes
+
+
+def backup_folder(project: Project) -> Path:
+    return project.state / "before-upgrade"
 
 
 def check_installed_version(project: Project) -> None:
-    """Refuse to work in a project that records other code than is installed: DVC would credit the old code."""
-    if outdated := _outdated(project):
+    """Refuse a dvc.yaml from an older release, which does not list the files that the stages now use."""
+    if _graph_version(project) < GRAPH_VERSION:
         raise StickgenError(
-            f"The installed stickgen is not the one that {next(iter(outdated))} records. "
-            f"Run `stickgen init .` in {project.root}; `dvc repro` then reruns what the change affects."
+            f"{project.root / 'dvc.yaml'} is from an older stickgen. "
+            f"Run `stickgen init .` in {project.root}, which upgrades it and keeps your edits."
         )
 
 
-def _outdated(project: Project) -> dict[Path, str]:
-    """The version files that dvc.yaml names and that do not match the installed code, with what they should hold."""
-    names = set(_VERSION_DEPENDENCY.findall((project.root / "dvc.yaml").read_text(encoding="utf-8-sig")))
-    outdated = {}
-    for name in sorted(names):
-        file, source = project.root / VERSIONS / name, _PACKAGE / name.removesuffix(".txt").replace("-", "/")
-        content = f"version 1\n{tree_sha256(source)}\n"
-        if not file.is_file() or file.read_text(encoding="utf-8") != content:
-            outdated[file] = content
-    return outdated
+def _graph_version(project: Project) -> int:
+    """A graph that runs none of stickgen's stages counts as current."""
+    file = project.root / "dvc.yaml"
+    if b"stickgen stage " not in file.read_bytes():
+        return GRAPH_VERSION
+    try:
+        version = int(read_yaml(file, templated=True)["stages"]["fingerprint"]["meta"]["graph_version"])
+    except (KeyError, TypeError):
+        return 1
+    if version > GRAPH_VERSION:
+        raise StickgenError(f"{file} has graph version {version}, newer than {GRAPH_VERSION}. Upgrade stickgen.")
+    return version
+
+
+def _prepare_git(folder: Path, changes: Changes) -> None:
+    """`dvc exp run` needs an author and a first commit, and a queued run sees only the files that git tracks."""
+
+    def git(*words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True, check=False)
+
+    if not (folder / ".git").exists() and (done := git("init", "--quiet")).returncode:
+        raise StickgenError(f"git could not make a repository in {folder}: {done.stderr.strip()}")
+    for key, value in (("user.name", getpass.getuser()), ("user.email", f"{getpass.getuser()}@localhost")):
+        if not git("config", key).stdout.strip():
+            git("config", key, value)
+            changes.notes.append(f"git had no {key}, so this project's is {value}. `git config {key}` changes it.")
+    is_new = git("rev-parse", "--verify", "HEAD").returncode != 0
+    names = TEMPLATE_FILES if is_new else changes.written
+    done = git("add", "--force", "--", *names)
+    if is_new and not done.returncode:
+        done = git("commit", "--quiet", "--message", "Start a stickgen project", "--", *names)
+    if done.returncode:
+        changes.notes.append(f"Commit the project before `dvc exp run`. git said: {done.stderr.strip()}")

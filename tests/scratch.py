@@ -1,6 +1,8 @@
 """Scratch projects at toy size, and real commands run in them."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -26,21 +28,28 @@ def run(folder, *command, check=True, **variables):
     return done
 
 
+def repro(folder, *words, **variables):
+    """Run `dvc repro`, and return the stages that it ran besides `fingerprint`."""
+    log = run(folder, "dvc", "repro", *words, **variables).stdout
+    return [name for name in re.findall(r"Running stage '(.*)'", log) if name != "fingerprint"]
+
+
 def set_params(folder, changes):
     """Apply {"dotted.key": value} to params.yaml."""
     file = folder / "params.yaml"
-    params = _unshared(yaml.safe_load(file.read_text()))
+    params = yaml.safe_load(file.read_text())
     for key, value in changes.items():
         *parents, last = key.split(".")
         section = params
         for parent in parents:
-            section = section[parent]
+            section = section.setdefault(parent, {})
         section[last] = value
-    file.write_text(yaml.safe_dump(params, sort_keys=False))
+    file.write_text(yaml.safe_dump(json.loads(json.dumps(params)), sort_keys=False))  # By way of JSON: no aliases.
 
 
-def _unshared(value):
-    return {key: _unshared(item) for key, item in value.items()} if isinstance(value, dict) else value
+def add_variant(folder, name, **shape):
+    lines = {"model": shape, "pretrain": {}, "sft": {}, "lora": {}}
+    set_params(folder, {f"profiles.quick.{section}.{name}": line for section, line in lines.items()})
 
 
 def shrink(folder):

@@ -1,14 +1,35 @@
+import dataclasses
+
 import pytest
+import yaml
+from dvc.utils.hydra import apply_overrides
 
 from stickgen.cloud.settings import pod_settings
 from stickgen.cost.config import Config
 from stickgen.errors import StickgenError
-from stickgen.profiles import load_params
+from stickgen.params import has_aliases
+from stickgen.profiles import check_tracked_keys, load_params
 from stickgen.project import Project
-from tests.scratch import CHECKOUT, set_params
+from tests.scratch import CHECKOUT, add_variant, set_params
 
 SHIPPED = (CHECKOUT / "params.yaml").read_text()
-ADAPTER = {"variant": "small", **vars(load_params(Project(CHECKOUT)).select().lora["small"])}
+ADAPTER = {"variant": "small"}
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "params.yaml").write_text(SHIPPED)
+    return Project(tmp_path)
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict):
+        return {path[1:]: value}
+    return {key: leaf for name, item in value.items() for key, leaf in leaves(item, f"{path}.{name}").items()}
+
+
+def loaded(project):
+    return leaves(dataclasses.asdict(load_params(project)))
 
 
 @pytest.mark.parametrize(
@@ -18,16 +39,25 @@ ADAPTER = {"variant": "small", **vars(load_params(Project(CHECKOUT)).select().lo
         ("profiles.quick.lora.large.rank", 0, r"profiles.quick.lora.large.rank is 0"),
         ("profiles.quick.sft.small.lr", "fast", r"profiles.quick.sft.small.lr has a wrong value"),
         ("profiles.quick.sft.small.lr", "nan", r"profiles.quick.sft.small.lr is nan"),
-        ("profiles.quick.sft.small.lr", "${base_lr}", r"profiles.quick.sft.small.lr .*anchor"),
+        ("profiles.quick.sft.small.lr", "${base_lr}", r"profiles.quick.sft.small.lr .*not expanded"),
         ("profiles.quick.model.small.heads", 5, r"profiles.quick.model.small.width .*multiple"),
-        ("profiles.quick.embed.encoder", "bert", r"embed.encoder is 'bert'.*minilm, clip"),
+        ("profiles.quick.embed.encoder", "bert", r"embed.encoder is 'bert'.*minilm"),
         ("profiles.quick.evaluate", {"seeds": 2, "samples": 1}, r"evaluate.max_clips is missing"),
         ("profiles.quick.lora.small.sources", "mine", r"lora.small.sources"),
         ("profiles.quick.lora.small.sources", {"a": 1}, r"params.yaml"),
         ("profile", "fast", r"profile is 'fast'.*quick, laptop, full"),
-        ("adapters.007", ADAPTER, r"adapters.007 must be a name that starts with a letter"),
+        ("adapters.007", ADAPTER, r"adapters.007 must be a name"),
         ("adapters.true", ADAPTER, r"adapters.true must be a name"),
-        ("version", 2, r"version is 2"),
+        ("adapters.1e3", ADAPTER, r"adapters.1e3 must be a name"),
+        ("adapters.a", {"variant": "huge"}, r"adapters.a.variant is 'huge'.*small, medium, large"),
+        ("adapters.a", {}, r"adapters.a.variant is missing"),
+        ("profiles.quick.sft.small.min_steps", 2.5, r"profiles.quick.sft.small.min_steps has a wrong value"),
+        ("profiles.quick.sft.small", 3, r"profiles.quick.sft.small must hold `key: value`"),
+        ("profiles.quick.sft.tiny", {}, r"profiles.quick.sft.tiny is neither .*profiles.quick.model"),
+        ("training.learning_rate", 1, r": training.learning_rate is not a setting"),
+        ("sft.lr", -1, r": sft.lr is -1.0, but must be at least 1e-09\.$"),
+        ("trainng", {}, r"trainng is not a setting.*`training`"),
+        ("version", 3, r"version is 3"),
     ],
 )
 def test_a_bad_setting_is_refused_with_its_path(tmp_path, key, value, complaint):
@@ -38,8 +68,8 @@ def test_a_bad_setting_is_refused_with_its_path(tmp_path, key, value, complaint)
 
 
 def test_a_bom_crlf_and_a_bare_exponent_change_nothing(tmp_path):
-    assert "2.0e-4" in SHIPPED
-    (tmp_path / "params.yaml").write_bytes(SHIPPED.replace("2.0e-4", "2e-4").replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "2.0e-" in SHIPPED
+    (tmp_path / "params.yaml").write_bytes(SHIPPED.replace("2.0e-", "2e-").replace("\n", "\r\n").encode("utf-8-sig"))
     assert load_params(Project(tmp_path)) == load_params(Project(CHECKOUT))
 
 
@@ -54,5 +84,92 @@ def test_a_word_keeps_its_spelling_however_yaml_would_type_it(tmp_path, word):
 
 def test_a_key_set_twice_is_refused_with_its_line(tmp_path):
     (tmp_path / "params.yaml").write_text(SHIPPED.replace("profile: quick", "profile: quick\nprofile: full"))
-    with pytest.raises(StickgenError, match=r"profile is set twice .*line 4"):
+    with pytest.raises(StickgenError, match=r"profile is set twice .*line \d"):
         load_params(Project(tmp_path))
+
+
+def test_every_key_changes_through_set_param_and_changes_only_itself(project):
+    """Runs what `dvc exp run -S` runs. Round n changes the keys whose index has bit n, so no two always go together."""
+    assert not has_aliases(project.params)
+    written, before = leaves(yaml.safe_load(SHIPPED)), loaded(project)
+    keys = [key for key in written if key.startswith(("profiles.", "runtime.")) and key in before]
+
+    def other(key):
+        value, name = written[key], key.rpartition(".")[2]
+        if isinstance(value, bool):
+            return not value
+        if name == "heads":
+            return 1
+        if isinstance(value, float):
+            return value * 0.75 if value else 0.25
+        if isinstance(value, int):
+            return 2 * value if name == "width" else value - 1 if value > 2 else value + 1
+        words = {"synthetic": "always", "weights": "mine", "device": "cpu", "precision": "fp32", "compile": "never"}
+        words |= {"encoder": "clip" if value == "minilm" else "minilm", "logger": "wandb"}
+        return ["mine"] if value == [] else 10**7 if value is None else words.get(name, value)
+
+    assert len(keys) > 250
+    for bit in range(len(keys).bit_length()):
+        changes = {key: other(key) for index, key in enumerate(keys, 1) if index >> bit & 1}
+        project.params.write_text(SHIPPED)
+        apply_overrides(project.params, [f"{key}={value}" for key, value in changes.items()])
+        assert loaded(project) == before | changes
+
+
+def test_every_setting_is_written_out_and_a_shared_default_reaches_every_training_stage(project):
+    """-S can change only a key that is in the file."""
+    shared, before = leaves(yaml.safe_load(SHIPPED)["training"]), loaded(project)
+    written = leaves(yaml.safe_load(SHIPPED))
+    inherited = [key for key in before if key not in written and key.split(".", 4)[-1] not in shared]
+    assert [key for key in inherited if not key.endswith(("text_slots", "rewordings"))] == []  # These two are unused.
+    apply_overrides(project.params, ["training.optimizer.beta1=0.5", "++profiles.quick.sft.large.optimizer.beta1=0.7"])
+    changes = {key: 0.5 for key in before if key.endswith(".optimizer.beta1")}
+    assert len(changes) >= 27
+    assert loaded(project) == before | changes | {"profiles.quick.sft.large.optimizer.beta1": 0.7}
+
+
+def test_each_layer_overrides_those_before_it(project):
+    content = yaml.safe_load(SHIPPED)
+    for line in content["profiles"]["quick"]["sft"].values():
+        line.pop("seed", None)
+    project.params.write_text(yaml.safe_dump(content, sort_keys=False))
+    layers = ["training", "training.sft", "profiles.quick.training", "profiles.quick.sft", "profiles.quick.sft.medium"]
+    for seed, layer in enumerate([*layers, "sft", "sft.medium"], 1):
+        set_params(project.root, {f"{layer}.seed": seed})
+        params = load_params(project)
+        assert params.select().sft["medium"].seed == seed
+    assert params.select().sft["large"].seed == 6
+    assert params.select().pretrain["medium"].seed == params.select("full").sft["medium"].seed == 0
+
+
+def test_a_short_path_overrides_the_active_profile(project):
+    before = loaded(project)
+    apply_overrides(
+        project.params, ["++sft.medium.lr=0.001", "++curate.limits.max_leap=1", "++sft.small.min_steps=2e4"]
+    )
+    changes = {"sft.medium.lr": 0.001, "curate.limits.max_leap": 1, "sft.small.min_steps": 20_000}
+    assert loaded(project) == before | {f"profiles.quick.{key}": value for key, value in changes.items()}
+
+
+@pytest.mark.parametrize("spelling", ["2e4", "2.0e+4", "20000.0", "20_000"])
+def test_a_whole_number_may_be_written_as_a_float(project, spelling):
+    project.params.write_text(
+        SHIPPED.replace("adapters: {}", f"adapters: {{80s: {{variant: large, min_steps: {spelling}}}}}")
+    )
+    params = load_params(project)
+    adapter = params.adapters["80s"]
+    assert (adapter.min_steps, type(adapter.min_steps)) == (20_000, int)
+    assert adapter.rank == params.select().lora["large"].rank
+
+
+def test_a_new_variant_takes_what_it_leaves_out_from_the_first(project):
+    set_params(project.root, {"profiles.quick.model.tiny": {"width": 32, "heads": 2}})
+    with pytest.raises(StickgenError, match=r"profiles.quick.pretrain has no line .* Add `tiny: \{\}`"):
+        check_tracked_keys(project)
+    add_variant(project.root, "tiny", width=32, heads=2)
+    check_tracked_keys(project)
+    params = load_params(project)
+    assert params.variants == ["small", "medium", "large", "tiny"]
+    for profile in params.profiles.values():
+        assert (profile.model["tiny"].width, profile.model["tiny"].layers) == (32, profile.model["small"].layers)
+        assert profile.sft["tiny"].lr == profile.sft["small"].lr

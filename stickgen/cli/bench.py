@@ -8,7 +8,7 @@ from typer import Option
 
 from stickgen.errors import StickgenError
 from stickgen.files import write_json
-from stickgen.project import VARIANTS, Project
+from stickgen.project import Project
 
 app = typer.Typer()
 
@@ -26,10 +26,10 @@ def bench(
     from stickgen.profiles import load_params
     from stickgen.sizing import TEXT_WIDTHS
 
-    if variant not in VARIANTS:
-        raise StickgenError(f"There is no variant {variant!r}. Choose one of {', '.join(VARIANTS)}.")
     project = Project.find()
     params = load_params(project)
+    if variant not in params.variants:
+        raise StickgenError(f"There is no variant {variant!r}. Choose one of {', '.join(params.variants)}.")
     full, on_cuda = params.select("full"), pick_device(params.runtime.device).type == "cuda"
     batch_size = batch_size or (full.pretrain[variant].batch_size if on_cuda else 32)
     measured = benchmark(

@@ -10,12 +10,17 @@ app = typer.Typer()
 
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(help="A new or existing folder.")]) -> None:
-    """Make a project in FOLDER, overwriting none of your files. Run it again there after upgrading stickgen."""
-    from stickgen.scaffold import init_project
+    """Make a project in FOLDER, or bring the one there up to date with this release. Your edits are kept."""
+    from stickgen.project import Project
+    from stickgen.scaffold import backup_folder, init_project
 
-    written, kept = init_project(folder)
-    if kept:
-        typer.echo(f"Left as they were: {', '.join(kept)}")
-    typer.echo(
-        f"Wrote {len(written)} files. Put your motion in {folder / 'data' / 'raw'}, then run `dvc repro` in {folder}."
-    )
+    changes, project = init_project(folder), Project(folder)
+    if changes.upgraded:
+        typer.echo(f"Upgraded {', '.join(changes.upgraded)}. The earlier copies are in {backup_folder(project)}.")
+    if changes.kept:
+        typer.echo(f"Left as they were: {', '.join(changes.kept)}")
+    for note in changes.notes:
+        typer.echo(note)
+    if changes.written:
+        typer.echo(f"Wrote {len(changes.written)} files.")
+    typer.echo(f"Put your motion in {project.raw}, then run `dvc repro` in {folder.resolve()}.")

@@ -1,20 +1,23 @@
 """`stickgen stage NAME`: what dvc.yaml runs."""
 
+import json
 import time
 import warnings
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stickgen.errors import StickgenError, nearest
+from stickgen.errors import StickgenError
 from stickgen.files import write_json
-from stickgen.project import METRICS_VERSION, PHASES, VARIANTS, Project
+from stickgen.project import METRICS_VERSION, Project
 
 if TYPE_CHECKING:
     from stickgen.profiles import Params
     from stickgen.train.settings import Launch
 
 app = typer.Typer()
+Figures = dict[str, Any]
 
 
 @app.command()
@@ -27,70 +30,71 @@ def stage(
     no_resume: Annotated[
         bool, typer.Option("--no-resume", envvar="STICKGEN_NO_RESUME", help="Discard checkpoints and start afresh.")
     ] = False,
+    trial_steps: Annotated[
+        int | None, typer.Option(min=1, help="Take only this many steps of a training stage, and write nothing.")
+    ] = None,
 ) -> None:
     """Run one stage without recording it. `dvc repro` calls this."""
-    import psutil
-
-    from stickgen.cost.storage import check_space, over_budget
+    from stickgen import fingerprints
     from stickgen.profiles import load_params
     from stickgen.scaffold import check_installed_version
+    from stickgen.stages import FINGERPRINT, find_stage
 
     project = Project.find()
-    params = load_params(project)
-    _check_name(name, params)
     check_installed_version(project)
-    check_space(project, params, name)
+    params = load_params(project)
+    if trial_steps and (name == FINGERPRINT or not find_stage(params, name)[0].trains):
+        raise StickgenError(f"--trial-steps is for pretrain, sft, lora and adapter stages, and {name} is none of them.")
+    if name == FINGERPRINT:
+        fingerprints.run_stage(project, params)
+        return
+
+    from stickgen.cost.storage import check_space
+
+    kind, arguments = find_stage(params, name)
     params.runtime.device = device or params.runtime.device
-    if name.partition("@")[0] in (*PHASES, "adapter"):
-        figures = _train(name, project, params, _launch(name, project, params, devices, not no_resume))
-    else:
-        figures = _run(name, project, params)
-    if figures is not None:
-        seconds = figures.pop("earlier_seconds", 0) + time.time() - psutil.Process().create_time()
-        write_json(
-            project.metrics(name),
-            {"version": METRICS_VERSION, "seconds": round(seconds, 2), "device": "cpu", **figures},
-        )
-        if complaint := over_budget(project, name):
-            warnings.warn(complaint, stacklevel=1)
+    if trial_steps:
+        launch = _launch(name, project, params, devices, resume=False)
+        launch.trial_steps = trial_steps
+        _train(name, project, params, launch)
+        return
+    check_space(project, params, name)
+    with fingerprints.recording(project, params, name):
+        module = import_module(kind.module)  # At once, so that the code that runs is the code that was hashed.
+        if kind.trains:
+            figures = _train(name, project, params, _launch(name, project, params, devices, not no_resume))
+        else:
+            extra = [params.runtime.device] if kind.uses_device else []
+            figures = getattr(module, kind.function)(project, *arguments, *extra)
+    if name == "report":
+        figures = json.loads((project.reports / "cost.json").read_bytes())
+    elif figures is not None:  # Of several training processes, only the first has figures.
+        _write_metrics(project, name, figures)
+    if figures is not None and kind.headline:
+        _write_summary(project, name, figures, *kind.headline)
 
 
-def _check_name(name: str, params: "Params") -> None:
-    known = ["ingest", "embed", "curate", "evaluator", "report", *(f"adapter@{adapter}" for adapter in params.adapters)]
-    known += [f"{kind}@{variant}" for kind in (*PHASES, "evaluate") for variant in VARIANTS]
-    if name not in known:
-        raise StickgenError(f"There is no stage {name!r}. Did you mean `{nearest(name, known)}`?")
+def _write_metrics(project: Project, name: str, figures: Figures) -> None:
+    import psutil
+
+    from stickgen.cost.corpus import raw_size
+    from stickgen.cost.storage import over_budget
+
+    if name == "ingest":  # With this, a later quote can tell that data/raw has changed.
+        figures["raw_clips"] = raw_size(project).clips
+    seconds = figures.pop("earlier_seconds", 0) + time.time() - psutil.Process().create_time()
+    metrics = {"version": METRICS_VERSION, "seconds": round(seconds, 2), "device": "cpu", **figures}
+    write_json(project.metrics(name), metrics)
+    if complaint := over_budget(project, name):
+        warnings.warn(complaint, stacklevel=1)
 
 
-def _run(name: str, project: Project, params: "Params") -> dict[str, Any] | None:
-    profile, device = params.select(), params.runtime.device
-    match name.partition("@"):
-        case "ingest", _, _:
-            from stickgen.cost.corpus import raw_size
-            from stickgen.data.stage import ingest
-
-            # With raw_clips, a later quote can tell that data/raw has changed.
-            return {**ingest(project, profile.ingest), "raw_clips": raw_size(project).clips}
-        case "embed", _, _:
-            from stickgen.text.stage import embed
-
-            return embed(project, profile.embed, device)
-        case "curate", _, _:
-            from stickgen.curate.stage import curate
-
-            return curate(project, profile.curate)
-        case "evaluator", _, _:
-            from stickgen.evaluate.evaluator import train_evaluator
-
-            return train_evaluator(project, profile.evaluator, device)
-        case "evaluate", _, variant:
-            from stickgen.evaluate.stage import evaluate
-
-            return evaluate(project, variant, profile.evaluate, device)
-    from stickgen.report.stage import report
-
-    report(project, params)
-    return None
+def _write_summary(project: Project, name: str, figures: Figures, label: str, path: str) -> None:
+    """Write the one figure that DVC shows. The file has no version, which would be a column too."""
+    value: Any = figures
+    for key in path.split("."):
+        value = (value or {}).get(key)
+    write_json(project.summary(name), {f"{name}.{label}": value})
 
 
 def _launch(name: str, project: Project, params: "Params", devices: int | None, resume: bool) -> "Launch":
@@ -105,21 +109,18 @@ def _launch(name: str, project: Project, params: "Params", devices: int | None, 
     return Launch(params.runtime, devices or max(by_tier, 1), resume)
 
 
-def _train(name: str, project: Project, params: "Params", launch: "Launch") -> dict[str, Any] | None:
+def _train(name: str, project: Project, params: "Params", launch: "Launch") -> Figures | None:
     from stickgen.sizing import train_flops_per_frame
+    from stickgen.stages import find_stage
     from stickgen.train.stage import Training
 
-    profile, (phase, _, item) = params.select(), name.partition("@")
-    variant = params.adapters[item].variant if phase == "adapter" else item
-    schedule = params.adapters[item] if phase == "adapter" else getattr(profile, phase)[variant]
-    out = project.models / "adapters" / item if phase == "adapter" else project.models / variant / phase
-    training, base = Training(project, name, out, launch), project.models / variant / "pretrain"
-    if phase == "pretrain":
-        figures = training.pretrain(profile.model[variant], schedule)
-    else:
-        figures = training.sft(base, schedule) if phase == "sft" else training.lora(base, schedule)
+    (kind, arguments), (phase, _, member) = find_stage(params, name), name.partition("@")
+    variant = params.adapters[member].variant if phase == "adapter" else member
+    out = project.models / "adapters" / member if phase == "adapter" else project.models / variant / phase
+    base = [] if phase == "pretrain" else [project.models / variant / "pretrain"]
+    figures: Figures | None = getattr(Training(project, name, out, launch), kind.function)(*base, *arguments)
     if figures:
-        mean_frames = figures["frames"] / figures["steps"] / schedule.batch_size
-        per_frame = train_flops_per_frame(profile.model[variant], mean_frames, frozen=phase in ("lora", "adapter"))
+        mean_frames = figures["frames"] / figures["steps"] / arguments[-1].batch_size
+        per_frame = train_flops_per_frame(params.select().model[variant], mean_frames, frozen=kind.function == "lora")
         figures["flops_per_s"] = round(per_frame * figures["frames_per_s"])
     return figures

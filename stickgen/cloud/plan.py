@@ -21,7 +21,6 @@ from stickgen.cost.projection import POD_START_HOURS, Forecast
 from stickgen.cost.storage import size_text
 from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import Params
-from stickgen.scaffold import VERSIONS
 
 REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
 SPOT = "cost.spot_instances is true, but RunPod has withdrawn spot pods. These are on-demand prices."
@@ -36,7 +35,7 @@ def make_run(
     chosen = graphs.select(graph, targets) if targets else list(graph)
     chosen = chosen if single_item else graphs.with_upstream(graph, chosen)
     graph = {name: graph[name] for name in chosen if not graph[name].frozen}
-    changed = set(graph) if force else graphs.changed(project)
+    changed = graphs.changed(project) | set(graph if force else ())  # It also writes the fingerprints.
     stale = graphs.with_downstream(graph, changed)
     local = [REPORT] if REPORT in stale and not any(REPORT in graph[name].upstream for name in stale) else []
 
@@ -45,7 +44,6 @@ def make_run(
         made = [out for step in steps.values() for out in step.outs]
         checkout = luggage.is_checkout(project)
         common = ["dvc.yaml", "params.yaml", "runpod/config.yaml", *account.settings.send, *["stickgen"] * checkout]
-        common += [VERSIONS] if (project.root / VERSIONS).is_dir() else []
         common += [normpath(f"{step.wdir}/{file}") for step in steps.values() for file in step.params]
         needed = sorted({*common, *(dep for step in steps.values() for dep in step.deps)})
         present = workspace.listing(needed)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from stickgen import fingerprints
 from stickgen.errors import StickgenError, nearest
 from stickgen.project import Project
+from stickgen.stages import FINGERPRINT
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,14 @@ def open_repo(project: Project, git: bool = False) -> Iterator[Any]:
 
 
 def read_graph(project: Project) -> Graph:
-    """Takes no lock, so it works while a stage runs."""
+    """Takes no lock, so it works while a stage runs. Leaves out the fingerprint stage, which `changed` runs here."""
     from dvc.dvcfile import ProjectFile
     from dvc.stage.loader import StageLoader
 
     with open_repo(project) as repo:
         # DVC's index would also search the whole tree and parse dvc.lock, which takes twice as long.
         file = ProjectFile(repo, str(Path(repo.root_dir) / "dvc.yaml"))
-        found = list(StageLoader(file, file.contents).values())
+        found = [stage for stage in StageLoader(file, file.contents).values() if stage.name != FINGERPRINT]
 
         def paths(files: Iterable[Any]) -> tuple[str, ...]:
             return tuple(Path(file.fs_path).relative_to(repo.root_dir).as_posix() for file in files if file.is_in_repo)
@@ -106,9 +108,11 @@ def with_downstream(graph: Graph, stages: Iterable[str]) -> list[str]:
 def changed(project: Project) -> set[str]:
     """The stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
     with open_repo(project, git=True) as repo:
+        if any(getattr(stage, "name", None) == FINGERPRINT for stage in repo.index.stages):
+            fingerprints.refresh(project)
         status = repo.status(check_updates=False)
         own = (stage for stage in repo.index.stages if Path(stage.path) == Path(repo.root_dir) / "dvc.yaml")
-        return {stage.name for stage in own if stage.addressing in status and not stage.frozen}
+        return {stage.name for stage in own if stage.addressing in status and not stage.frozen} - {FINGERPRINT}
 
 
 def stale(project: Project, graph: Graph | None = None) -> list[str]:

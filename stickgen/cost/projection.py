@@ -9,7 +9,7 @@ from stickgen.cost.corpus import Corpus, find_corpus, read_metrics
 from stickgen.cost.rates import Rate, bench_rates, closest, is_frozen, local_rates, stage_rates
 from stickgen.model.settings import Shape
 from stickgen.profiles import Params
-from stickgen.project import PHASES, VARIANTS, Project
+from stickgen.project import PHASES, Project
 from stickgen.sizing import Work, training_work
 from stickgen.train.settings import Schedule
 
@@ -69,7 +69,7 @@ def variant_of(params: Params, stage: str) -> str | None:
     kind, _, name = stage.partition("@")
     if kind == "adapter" and name in params.adapters:
         return params.adapters[name].variant
-    return name if name in VARIANTS else None
+    return name if name in params.variants else None
 
 
 class Forecast:

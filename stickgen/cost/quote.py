@@ -16,7 +16,6 @@ from stickgen.cost.projection import ASSUMPTIONS, POD_START_HOURS, Forecast, Spa
 from stickgen.cost.renting import INTERRUPTIONS_PER_HOUR, Job, interruptions, rent, schedule
 from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import Params
-from stickgen.project import VARIANTS
 
 SHARED = "shared"
 SPOT_WITHDRAWN = "cost.spot_instances is true, but RunPod has withdrawn spot pods: these are on-demand prices."
@@ -82,7 +81,8 @@ class Quote:
         return total_usd(self.lines) + self.storage
 
     def by_variant(self) -> dict[str, list[Line]]:
-        groups = {name: [line for line in self.lines if line.variant == name] for name in (SHARED, *VARIANTS)}
+        names = (SHARED, *(line.variant for line in self.lines))
+        groups = {name: [line for line in self.lines if line.variant == name] for name in names}
         return {name: lines for name, lines in groups.items() if lines}
 
     def with_margin(self, margin: float) -> "Quote":
@@ -96,8 +96,8 @@ def choose_stages(
     graph: Graph, params: Params, targets: Sequence[str], variants: Sequence[str], upstream: bool = False
 ) -> list[str]:
     """The named stages of the named variants, with the shared stages they need, or with all that they need."""
-    for name in set(variants) - set(VARIANTS):
-        raise StickgenError(f"There is no variant {name!r}. Did you mean `{nearest(name, VARIANTS)}`?")
+    for name in set(variants) - set(params.variants):
+        raise StickgenError(f"There is no variant {name!r}. Did you mean `{nearest(name, params.variants)}`?")
     named = select(graph, targets) if targets else list(graph)
     if variants:
         shared = (None,) if targets else ()  # Otherwise the report would bring in every variant.
@@ -177,9 +177,8 @@ class Pricer:
                 else:
                     lines.append(replace(line, count=1, usd=Usd(), basis="no GPU to rent"))
         notes = [f"The last run of each stage, from metrics/: {len(lines)} of {len(stages)} have one."]
-        stand_ins = [
-            name for name in VARIANTS if read_metrics(self.forecast.project, f"pretrain@{name}").get("stand_in")
-        ]
+        project, variants = self.forecast.project, self.forecast.params.variants
+        stand_ins = [name for name in variants if read_metrics(project, f"pretrain@{name}").get("stand_in")]
         return Quote("measured", self.book, self.market, lines, notes, stand_ins)
 
     def paid(self, attempts: Iterable[Attempt]) -> Quote:

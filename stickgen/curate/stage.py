@@ -24,7 +24,10 @@ _SPLITS = ("train", "val", "test")
 _STILL_SPEED = 0.2  # m/s, averaged over the joints.
 
 
-def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
+def curate(
+    project: Project, settings: CurateSettings, selections: dict[str, list[str]] | None = None
+) -> dict[str, Any]:
+    """Write the training sets. `selections` names, for each LoRA stage, the adapter-only sources that it trains on."""
     clips, texts = Shards(project.processed), Shards(project.embedded)
     sources = clips.manifest["sources"]
     for name in set(settings.adapter_only) - set(sources):
@@ -64,6 +67,9 @@ def curate(project: Project, settings: CurateSettings) -> dict[str, Any]:
     }
     for name, (rows, balance, computed) in sets.items():
         _write_set(project.curated / name, rows, balance, computed, clips, texts)
+    for stage, names in (selections or {}).items():  # A set each, so that other sources do not retrain the stage.
+        rows = [row for row in separate if row["source"] in names]
+        _write_set(project.selected(stage), rows, *sets["adapter_only"][1:], clips, texts)
     reasons = Counter(entry["reason"] for entry in dropped)
     print(f"Kept {len(kept)} of {len(clips)} clips." + "".join(f" {n} {reason}." for reason, n in reasons.items()))
     return {

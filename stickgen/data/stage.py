@@ -110,12 +110,7 @@ class _SourceWriter:
 
 def _add_source(out: _SourceWriter, source: Source, cache: Path) -> None:
     name, settings, manifest = out.name, source.settings, out.writer.manifest
-    manifest["sources"][name] = {
-        "weight": settings.weight,
-        "licence": settings.licence,
-        "credit": settings.credit,
-        "synthetic": False,
-    }
+    manifest["sources"][name] = {"weight": settings.weight, "synthetic": False}
     skipped = [(file, local(reason, source, file)) for file, reason in source.unread.items()]
     before = len(out.writer.rows)
     takes = read_takes(source, out.longest, cache, uncaptioned_too=out.settings.computed_per_minute > 0)
@@ -142,7 +137,7 @@ def _add_source(out: _SourceWriter, source: Source, cache: Path) -> None:
 
 
 def _add_synthetic(out: _SourceWriter) -> None:
-    out.writer.manifest["sources"][SYNTHETIC] = {"weight": 1.0, "licence": "", "credit": "", "synthetic": True}
+    out.writer.manifest["sources"][SYNTHETIC] = {"weight": 1.0, "synthetic": True}
     count = out.settings.synthetic_takes
     for take in tqdm(synthetic_takes(count, out.settings.seed), SYNTHETIC, count, unit="take", disable=None):
         windows, _ = cut(take.clip, [Caption(text, take.action) for text in take.captions], out.longest)

@@ -31,8 +31,8 @@ def model_card(variant: str, phase: str, network: Network, record: Record, rows:
     sources = [
         (
             name,
-            about["licence"] or "not stated",
-            about["credit"] or ("synthetic" if about["synthetic"] else "not stated"),
+            about.get("licence") or "not stated",
+            about.get("credit") or ("synthetic" if about["synthetic"] else "not stated"),
         )
         for name, about in record["sources"].items()
     ]

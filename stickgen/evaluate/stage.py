@@ -11,7 +11,7 @@ from stickgen.evaluate.card import model_card
 from stickgen.evaluate.evaluator import load_evaluator
 from stickgen.evaluate.settings import EvaluateSettings
 from stickgen.evaluate.table import Table, cleaned, generated
-from stickgen.files import replacing, write_json
+from stickgen.files import read_json, replacing, write_json
 from stickgen.model.folder import load_network
 from stickgen.motion.write.formats import write_motion
 from stickgen.project import PHASES, Project
@@ -24,9 +24,11 @@ def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_
     table = Table(clipset, load_evaluator(project.models / "evaluator").to(device), settings)
     rows = {"real": table.real(), "shuffled": table.shuffled()}
     shown = _typical_examples(clipset, settings.samples)
+    credited = read_json(project.credits, 1)["sources"] if project.credits.exists() else {}
     with replacing(project.reports / variant) as folder:
         for phase in tqdm(PHASES, f"evaluate@{variant}", unit=" models"):
             network, record = load_network(project.models / variant / phase)
+            record["sources"] = {name: about | credited.get(name, {}) for name, about in record["sources"].items()}
             rows[phase] = table.model(network.to(device))
             for index, features in enumerate(generated(network, shown, seed=0)):
                 write_motion(cleaned(features), folder / f"{phase}-{index}.gif", size=_SAMPLE_PIXELS)

@@ -13,7 +13,7 @@ from stickgen.cost import storage, tables, views
 from stickgen.cost.corpus import read_metrics
 from stickgen.cost.quote import SHARED, Line, Pricer, Quote, Usd, total_hours, total_usd
 from stickgen.files import read_json
-from stickgen.project import METRICS_VERSION, PHASES, VARIANTS, Project
+from stickgen.project import METRICS_VERSION, PHASES, Project
 from stickgen.report.charts import Chart, loss_curve
 
 EXAMPLES = 8  # Dropped clips shown for each reason.
@@ -109,7 +109,7 @@ def _dropped(project: Project) -> list[tuple[str, list[dict[str, Any]]]]:
 
 def render(pricer: Pricer, quotes: Mapping[str, Quote]) -> str:
     forecast, project = pricer.forecast, pricer.forecast.project
-    variants = [_variant(project, quotes, name) for name in VARIANTS if name in quotes["projected"].by_variant()]
+    variants = [_variant(project, quotes, name) for name in quotes["projected"].by_variant() if name != SHARED]
     models = [model for variant in variants for model in variant["models"]]
     points = [model.point for model in models if model.point]
     usage = storage.usage(forecast, pricer.config, pricer.graph)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from stickgen.model.settings import Augmentation, LossWeights
 from stickgen.params import between, one_of
-from stickgen.project import VARIANTS
 
 
 @dataclass
@@ -59,7 +58,7 @@ class LoraSettings(Schedule):
 
 @dataclass
 class AdapterSettings(LoraSettings):
-    variant: str = one_of(*VARIANTS)
+    variant: str = field(kw_only=True)
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-import stickgen
+from stickgen.code_hash import code_hash
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.devices import describe
 from stickgen.errors import StickgenError, nearest
@@ -28,7 +28,6 @@ from stickgen.train.statistics import fit_statistics
 from stickgen.train.trainer import Job, validation_batches, validation_loss
 
 Figures = dict[str, Any]
-_CODE = ("motion/skeleton.py", "motion/features.py", "data/shards.py", "curate/clipset.py", "model", "train")
 _CURVE_COLUMNS = {
     "step": "d", "loss": ".5f", "val_loss": ".5f", "lr": ".3g", "grad_norm": ".4g", "frames_per_s": ".0f", "mfu": ".3f",
 }  # fmt: skip
@@ -58,8 +57,9 @@ class Training:
         from peft import LoraConfig, get_peft_model
 
         network, _ = load_network(base)
-        names = ("pretrain", "adapter_only") if settings.sources else ("sft",)
-        sets = [ClipSet(self.project.curated / name) for name in names]
+        curated, selected = self.project.curated, self.project.selected(self.name)
+        adapter_only = selected if selected.is_dir() else curated / "adapter_only"  # Outside the graph, all of them.
+        sets = list(map(ClipSet, [curated / "pretrain", adapter_only] if settings.sources else [curated / "sft"]))
         known = _sources(sets)
         for name in set(settings.sources) - set(known):
             raise StickgenError(
@@ -154,8 +154,7 @@ def _sources(sets: Sequence[ClipSet]) -> dict[str, Any]:
 
 def _resume_key(job: Job, inputs: Sequence[Path]) -> str:
     """A hash of the parameters, the inputs and the code."""
-    paths = [*inputs, *(Path(stickgen.__file__).parent / name for name in _CODE)]
-    parts = [asdict(job.schedule), asdict(job.network.shape), *map(tree_sha256, paths)]
+    parts = [asdict(job.schedule), asdict(job.network.shape), code_hash(__name__), *map(tree_sha256, inputs)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 

@@ -12,7 +12,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from PIL import Image
 
 from stickgen.cost.graph import read_graph
-from tests.scratch import CHECKOUT, run, shrink, toy_project
+from tests.scratch import CHECKOUT, repro, run, shrink, toy_project
 
 HANDLER = CHECKOUT / "runpod" / "handler.py"
 
@@ -38,8 +38,7 @@ def test_the_whole_graph_runs_remotely_and_its_model_is_served(bench_for, tmp_pa
     remote = [name for name in read_graph(bench.project) if name != "report"]
     assert bench.attempts() == [(name, "done") for name in remote] and len(bench.pods()) == 1
     bench.assert_settled()
-    assert "up to date" in run(bench.root, "dvc", "status").stdout
-    assert "Running stage" not in run(bench.root, "dvc", "repro").stdout
+    assert repro(bench.root) == []
     assert "paid" in (bench.root / "reports/cost.md").read_text().lower()
 
     said = serve(bench.root, {"prompt": "a person waves", "seconds": 1, "steps": 2}).stdout

@@ -24,7 +24,7 @@ def test_the_shipped_graph_has_the_edges_that_dvc_finds(project):
     run(project.root, "git", "init", "-q")
     graph = read_graph(project)
     with Repo(str(project.root)) as repo:
-        edges = {(stage.name, other.name) for stage, other in repo.index.graph.edges}
+        edges = {(stage.name, other.name) for stage, other in repo.index.graph.edges if other.name != "fingerprint"}
     assert {(stage.name, other) for stage in graph.values() for other in stage.upstream} == edges
     assert all(list(graph).index(other) < list(graph).index(name) for name, other in edges)
     assert with_upstream(graph, ["sft@medium"]) == ["ingest", "embed", "curate", "pretrain@medium", "sft@medium"]

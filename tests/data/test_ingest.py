@@ -113,7 +113,7 @@ def test_names_that_look_like_numbers_are_names(project):
     save(project.raw / "2024.dvc", "outs:\n- path: 2024\n")
     save(project.raw / "2024/source.yaml", "fps_for: {010: 60}\nlicence: 4.10\ncredit: No\n")
     shards, _ = run(project)
-    assert shards.manifest["sources"]["2024"] == {"weight": 1, "licence": "4.10", "credit": "No", "synthetic": False}
+    assert shards.manifest["sources"]["2024"] == {"weight": 1, "synthetic": False}
     assert len(shards[0]) == 25
 
 
@@ -121,9 +121,7 @@ def test_source_yaml(project):
     add(project, "mine/a.bvh")
     save(project.raw / "mine/source.yaml", "\ufefffps: 60\r\nup: Y\r\nweight: 5e-1\r\nlicense: CC0\r\ncredit: Zoë\r\n")
     shards, _ = run(project)
-    assert shards.manifest["sources"] == {
-        "mine": {"weight": 0.5, "licence": "CC0", "credit": "Zoë", "synthetic": False}
-    }
+    assert shards.manifest["sources"] == {"mine": {"weight": 0.5, "synthetic": False}}
     assert len(shards[0]) == 25
 
 

@@ -1,4 +1,4 @@
-"""dvc.yaml against the code's real imports."""
+"""Each stage's code fingerprint against the code's real imports, and the stage table against dvc.yaml."""
 
 import subprocess
 import sys
@@ -7,43 +7,55 @@ import grimp
 import pytest
 import yaml
 
-from stickgen.train.stage import _CODE
+from stickgen import code_hash
+from stickgen.stages import KINDS
 from tests.scratch import CHECKOUT
 
-STAGES = yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"]
-ENTRY_POINTS = {
-    "ingest": "data.stage", "embed": "text.stage", "curate": "curate.stage",
-    "pretrain": "train.stage", "sft": "train.stage", "lora": "train.stage", "adapter": "train.stage",
-    "evaluator": "evaluate.evaluator", "evaluate": "evaluate.stage", "report": "report.stage",
-}  # fmt: skip
-# These decide where and whether a stage runs, not what it computes. DVC tracks settings by their values.
-PLUMBING = {"stickgen", "errors", "files", "project", "params", "profiles", "devices", "settings"}
+
+@pytest.fixture
+def hash_of(tmp_path, monkeypatch):
+    """Write files into a made-up package, and return the hash of its module `top.stage`."""
+    monkeypatch.setattr(code_hash, "PACKAGE", tmp_path)
+
+    def hashed(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode())
+        code_hash._analyse.cache_clear()
+        return code_hash.code_hash("stickgen.top.stage")
+
+    yield hashed
+    code_hash._analyse.cache_clear()
 
 
-@pytest.fixture(scope="module")
-def imports():
-    return grimp.build_graph("stickgen", exclude_type_checking_imports=True, cache_dir=None)
+def test_the_table_and_dvc_yaml_name_the_same_stages():
+    assert list(yaml.safe_load((CHECKOUT / "dvc.yaml").read_text())["stages"]) == ["fingerprint", *KINDS]
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_depends_on_all_the_code_that_computes_it(imports, stage):
-    used, waiting = set(), [f"stickgen.{ENTRY_POINTS[stage]}"]
-    while waiting:
-        if (module := waiting.pop()) not in used and module.rpartition(".")[2] not in PLUMBING:
-            used.add(module)
-            waiting += imports.find_modules_directly_imported_by(module)
-    listed = [dep.removesuffix(".py").replace("/", ".") + "." for dep in STAGES[stage].get("do", STAGES[stage])["deps"]]
-    unlisted = [name for name in used if not f"{name}.".startswith(tuple(listed)) and not imports.find_children(name)]
-    assert unlisted == []
-    assert not any(dep.startswith("stickgen.cli") for dep in listed)
+def test_a_fingerprint_covers_every_module_that_grimp_finds():
+    imports = grimp.build_graph("stickgen", exclude_type_checking_imports=True, cache_dir=None)
+    for module in {kind.module for kind in KINDS.values()}:
+        used, waiting = set(), [module]
+        while waiting:
+            if (name := waiting.pop()) not in used | code_hash._PLUMBING:
+                used.add(name)
+                waiting += imports.find_modules_directly_imported_by(name)
+        assert used <= set(code_hash.imported_modules(module))
+    training = code_hash.imported_modules(KINDS["pretrain"].module)
+    assert "stickgen.model.network" in training
+    assert not [name for name in training if name.startswith(("stickgen.cli", "stickgen.motion.read", "stickgen.cost"))]
 
 
-@pytest.mark.parametrize("stage", ["pretrain", "sft", "lora", "adapter"])
-def test_the_code_that_makes_a_stage_stale_also_voids_its_checkpoints(stage):
-    listed = {dep for dep in STAGES[stage]["do"]["deps"] if dep.startswith("stickgen/")}
-    assert listed == {f"stickgen/{name}" for name in _CODE}
+def test_only_a_change_to_code_that_runs_changes_the_hash(hash_of):
+    stage = "if TYPE_CHECKING:\n    import stickgen.top.typed\ndef run():\n    from . import used\n"
+    files = {"top/__init__.py": "", "top/stage.py": stage, "top/typed.py": "", "top/other.py": ""}
+    first = hash_of({**files, "top/used.py": "def f(): return g(1, 'a')"})
+    reworded = '"""New."""\r\n# A comment.\r\ndef f():\r\n    """Docs."""\r\n    return g(\r\n  1, "a",\r\n)\r\n'
+    assert hash_of({"top/used.py": reworded, "top/typed.py": "x", "top/other.py": "x", "top/page.css": "x"}) == first
+    changes = [{"top/used.py": "def f(): return g(1.0, 'a')"}, {"top/used.py": "__file__"}, {"top/page.css": "y"}]
+    assert len({first, *map(hash_of, changes)}) == 4
 
 
-def test_the_command_line_starts_without_torch():
-    code = "import sys, stickgen, stickgen.cli.main; sys.exit('torch' in sys.modules)"
+def test_the_command_line_and_the_fingerprint_stage_start_without_torch():
+    code = "import sys, stickgen, stickgen.cli.main, stickgen.fingerprints; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

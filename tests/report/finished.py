@@ -5,7 +5,7 @@ import math
 from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.files import write_json
 from stickgen.motion.write.formats import write_motion
-from stickgen.project import PHASES, VARIANTS
+from stickgen.project import PHASES
 from tests.cost.projects import forecast, write_corpus, write_metrics, write_training
 
 HOSTILE = '<script>alert("hi")</script> & {{ 7 * 7 }} 歩く'
@@ -39,12 +39,13 @@ def write_finished_run(project, prompts=(HOSTILE,), frames=3):
     )
     plan = forecast(project)
     takes = list(synthetic_takes(len(prompts), seed=0))
-    for size, variant in enumerate(VARIANTS):
+    for size, variant in enumerate(("small", "medium", "large")):
         for phase in PHASES:
             stage, work = f"{phase}@{variant}", plan.work(f"{phase}@{variant}")
             write_training(project, stage, work, 50, stand_in=True, val_loss=0.2)
             steps = [work.steps * n // 10 for n in range(1, 11)]
             rows = [f"{step},{0.1 + math.exp(-n / 2)},{0.15 + math.exp(-n / 2)}" for n, step in enumerate(steps, 1)]
+            project.curve(stage).parent.mkdir(exist_ok=True)
             project.curve(stage).write_text("\n".join(["step,loss,val_loss", *rows]))
         rows = {row: figures(0.5 + 0.1 * size + 0.04 * n) for n, row in enumerate(("shuffled", *PHASES, "real"))}
         write_metrics(project, f"evaluate@{variant}", stand_in=True, clips=64, rows=rows)

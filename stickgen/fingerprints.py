@@ -1,0 +1,121 @@
+"""Fingerprints: one small file for each stage, which stands for the inputs that DVC cannot track by itself.
+
+Those are the stage's merged settings, its code without comments, and the files behind links in data/raw. The
+`fingerprint` stage rewrites them at the start of every `dvc repro`, and DVC reruns each stage whose file then differs.
+"""
+
+import dataclasses
+import hashlib
+import json
+import os
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from stickgen.code_hash import code_hash
+from stickgen.data.source_settings import FILE as SOURCE_FILE
+from stickgen.data.source_settings import read_settings
+from stickgen.data.sources import is_hidden, list_files
+from stickgen.files import sha256, write_json
+from stickgen.params import has_aliases, read_yaml
+from stickgen.profiles import SECTIONS, Params, check_tracked_keys, load_params
+from stickgen.project import Project
+from stickgen.stages import find_stage, stage_names
+
+VERSION = 1
+_CREDIT_KEYS = ("licence", "credit")
+# A file younger than this may change again within its time stamp's resolution, so its hash is not cached.
+_SETTLED_NS = 2 * 10**9
+
+
+def run_stage(project: Project, params: Params) -> None:
+    """The `fingerprint` stage. As it starts every run, it also points out what in params.yaml may surprise."""
+    if project != project.workspace and not (cache := project.state / "cache").exists():
+        (shared := project.workspace.state / "cache").mkdir(parents=True, exist_ok=True)
+        cache.parent.mkdir(exist_ok=True)
+        with suppress(OSError):  # Without the link, the experiment parses and embeds everything again.
+            cache.symlink_to(shared)
+    refresh(project, params)
+    if overriding := [section for section in read_yaml(project.params) if section in SECTIONS]:
+        print(f"At the top of params.yaml, these override the {params.profile} profile: {', '.join(overriding)}.")
+    if has_aliases(project.params):
+        warnings.warn(
+            "params.yaml has YAML aliases, so `dvc exp run -S` may miss its key or change others. "
+            "`stickgen init .` writes them out.",
+            stacklevel=1,
+        )
+
+
+def refresh(project: Project, params: Params | None = None) -> None:
+    """Write every stage's fingerprint, and the sources' credits."""
+    params = params or load_params(project)
+    check_tracked_keys(project)
+    for name in stage_names(params):
+        write_json(project.fingerprint(name), fingerprint(project, params, name))
+    write_json(project.credits, {"version": VERSION, "sources": _credits(project, params)})
+
+
+def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
+    kind, arguments = find_stage(params, stage)
+    content = {"version": VERSION, "code": code_hash(kind.module), "settings": [_plain(one) for one in arguments]}
+    return {**content, "data": _raw_hash(project)} if stage == "ingest" else content
+
+
+@contextmanager
+def recording(project: Project, params: Params, stage: str) -> Iterator[None]:
+    """Leave the stage's fingerprint as it was when the block began.
+
+    DVC records a stage's dependencies when it ends, so an edit in the meantime would pass for what the stage used.
+    """
+    used = fingerprint(project, params, stage)
+    yield
+    if "data" in used and used["data"] != _raw_hash(project):
+        warnings.warn(f"data/raw changed while {stage} was reading it. Run `dvc repro` again.", stacklevel=1)
+        used["data"] = f"changed at {time.time_ns()}"  # Matches no state of the folder, not even the earlier one.
+    write_json(project.fingerprint(stage), used)
+
+
+def _plain(argument: Any) -> Any:
+    if isinstance(argument, Params):  # Without `runtime` and the other profiles.
+        return [argument.profile, _plain(argument.select()), {n: _plain(one) for n, one in argument.adapters.items()}]
+    is_settings = dataclasses.is_dataclass(argument) and not isinstance(argument, type)
+    return dataclasses.asdict(argument) if is_settings else argument
+
+
+def _source_folders(project: Project) -> list[Path]:
+    paths = sorted(project.raw.iterdir()) if project.raw.is_dir() else []
+    return [path for path in paths if path.is_dir() and not is_hidden(path.name)]
+
+
+def _credits(project: Project, params: Params) -> dict[str, dict[str, str]]:
+    """Return the licence and credit of each source that a variant's models train on."""
+    profile = params.select()
+    unused = set(profile.curate.adapter_only).difference(*(lora.sources for lora in profile.lora.values()))
+    settings = {folder.name: read_settings(folder) for folder in _source_folders(project) if folder.name not in unused}
+    return {name: {key: getattr(one, key) for key in _CREDIT_KEYS} for name, one in settings.items()}
+
+
+def _raw_hash(project: Project) -> str:
+    """Hash the names and contents of the sources' files, through links. Only new and changed files are read."""
+    store, known, hashes = project.workspace.state / "cache" / "raw-hashes.json", {}, {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        known = dict(json.loads(store.read_bytes())["files"])
+    started, digest = time.time_ns(), hashlib.sha256()
+    for folder in _source_folders(project):
+        settings = {key: value for key, value in _plain(read_settings(folder)).items() if key not in _CREDIT_KEYS}
+        digest.update(json.dumps([folder.name, settings]).encode())
+        for file in (file for file in list_files(folder) if str(file) != SOURCE_FILE):
+            path, content = folder / file, "unreadable"  # ingest says what is wrong with such a file.
+            with suppress(OSError):
+                status = path.stat()
+                key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                content = known.get(key) or (sha256(path) if path.is_file() else "special")
+                if status.st_ino and started - status.st_ctime_ns > _SETTLED_NS:
+                    hashes[key] = content
+            digest.update(os.fsencode(f"{file}\0{content}\0"))
+    if hashes != known:
+        write_json(store, {"version": VERSION, "files": hashes})
+    return digest.hexdigest()

@@ -1,0 +1,142 @@
+"""Rewrite the dvc.yaml and params.yaml of an older project, keeping the user's edits and comments."""
+
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ruamel.yaml import YAML, CommentedSeq
+
+from stickgen.params import read_yaml
+
+# The entries of version 1's stages that version 2 dropped or moved to another list. Any other entry stays.
+_OUTDATED = {
+    "deps": r"stickgen(-version)?/.*|data/curated/adapter_only|reports/(small|medium|large)",
+    "metrics": r"metrics/(ingest|embed|curate|evaluator|\w+-\$\{key\})\.json|reports/cost\.json",
+    "plots": r"metrics/\w+-\$\{key\}\.csv",
+}
+_LISTS = ("deps", "params", "outs", "metrics", "plots")
+_OLD_VARIANTS = "${variants}"
+_OLD_ADVICE = " Share values with YAML anchors (&name, *name)."
+
+
+def upgraded_graph(file: Path, template: str, params: Path) -> str:
+    """Return a version 1 dvc.yaml as version 2. The user's own stages, commands and list entries stay."""
+    read_yaml(file, templated=True)  # Refuses a damaged file.
+    profiles = list(read_yaml(params).get("profiles") or ()) if params.exists() else []
+    if profiles and "quick" not in profiles:
+        template = template.replace("profiles.quick.model", f"profiles.{profiles[0]}.model")
+    graph, shipped = _parser().load(file.read_text(encoding="utf-8-sig")), yaml.safe_load(template)
+    stages = graph["stages"]
+    for name, new in shipped["stages"].items():
+        if name in stages:
+            _upgrade_stage(stages[name], new)
+        elif name == "fingerprint":  # Any other stage is missing because the user took it out.
+            stages.insert(0, name, new)
+    graph.setdefault("plots", []).extend(shipped["plots"])
+    if _OLD_VARIANTS not in _dump(graph):
+        for entry in graph.get("vars", []):
+            if isinstance(entry, dict):
+                entry.pop("variants", None)
+        if not any(graph.get("vars", [True])):
+            del graph["vars"]
+    return _dump(graph)
+
+
+def _upgrade_stage(stage: Any, new: dict[str, Any]) -> None:
+    if stage.get("foreach") == _OLD_VARIANTS:  # A list became a mapping, whose members DVC calls `key`.
+        stage["foreach"] = new["foreach"]
+        _replace_text(stage["do"], "${item}", "${key}")
+    stage, new = stage.get("do", stage), new.get("do", new)
+    for name in _LISTS:
+        entries = stage.setdefault(name, CommentedSeq())
+        for index in reversed(range(len(entries))):
+            if re.fullmatch(_OUTDATED.get(name, ""), _path(entries[index])):
+                del entries[index]
+        entries.extend([entry for entry in new.get(name, []) if entry not in map(_path, entries)])
+        if not entries:
+            del stage[name]
+
+
+def _path(entry: Any) -> str:
+    """An entry is a path, or a mapping from a path to its options."""
+    return str(next(iter(entry)) if isinstance(entry, dict) else entry)
+
+
+def _replace_text(node: Any, old: str, new: str) -> None:
+    for key, value in list(node.items() if isinstance(node, dict) else enumerate(node)):
+        if isinstance(value, str) and old in value:
+            node[key] = value.replace(old, new)
+        elif isinstance(value, dict | list):
+            _replace_text(value, old, new)
+        if isinstance(key, str) and old in key:
+            node[key.replace(old, new)] = node.pop(key)
+
+
+def without_aliases(file: Path) -> str:
+    """Return params.yaml with every alias written out. It edits the text, so all else keeps its spelling and place."""
+    text = file.read_text(encoding="utf-8-sig")
+    root = yaml.compose(text, yaml.SafeLoader)
+    events = list(yaml.parse(text, yaml.SafeLoader))
+    aliases = iter([event for event in events if isinstance(event, yaml.AliasEvent)])
+    edits: list[tuple[int, int, str]] = []  # Start, end and the new text.
+    seen: set[int] = set()
+
+    def visit(node: Any) -> None:
+        if id(node) in seen:
+            alias: Any = next(aliases)
+            edits.append((alias.start_mark.index, alias.end_mark.index, _flow(node)))
+            return
+        seen.add(id(node))
+        first_edit, is_mapping = len(edits), isinstance(node, yaml.MappingNode)
+        if anchor := re.compile(r"&[^\s,\[\]{}]+ *").match(text, node.start_mark.index):
+            edits.append((*anchor.span(), ""))
+        for child in [] if isinstance(node, yaml.ScalarNode) else sum(node.value, ()) if is_mapping else node.value:
+            visit(child)
+        merges = [key for key, _ in node.value if key.value == "<<"] if is_mapping else []
+        if merges and node.flow_style:
+            edits[first_edit:] = [(node.start_mark.index, node.end_mark.index, _flow(node))]
+        elif merges:  # In a block, the `<<` line gives way to the keys that it brings in.
+            own, start = {key.value for key, _ in node.value}, merges[0].start_mark
+            lines = [f"{key}: {_flow(value)}" for key, value in _pairs(node).items() if key not in own]
+            end = re.compile(r"<<\s*:\s*(\[[^\]]*\]|\S+)").match(text, start.index).end()  # type: ignore[union-attr]
+            edits[:] = [edit for edit in edits if not start.index <= edit[0] < end]
+            edits.append((start.index, end, ("\n" + " " * start.column).join(lines)))
+
+    visit(root)
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return re.sub(r" +\n", "\n", text.replace(_OLD_ADVICE, ""))
+
+
+def _pairs(node: Any) -> dict[str, Any]:
+    """Return a mapping's values by key, with those that `<<` brings in."""
+    pairs: dict[str, Any] = {}
+    for merged in (value for key, value in node.value if key.value == "<<"):
+        for source in reversed(merged.value) if isinstance(merged, yaml.SequenceNode) else [merged]:
+            pairs |= _pairs(source)
+    return pairs | {key.value: value for key, value in node.value if key.value != "<<"}
+
+
+def _flow(node: Any) -> str:
+    """Write a node on one line."""
+    if isinstance(node, yaml.MappingNode):
+        return "{" + ", ".join(f"{key}: {_flow(value)}" for key, value in _pairs(node).items()) + "}"
+    if isinstance(node, yaml.SequenceNode):
+        return "[" + ", ".join(map(_flow, node.value)) + "]"
+    is_plain = not node.style and not re.search(r"[,:?\[\]{}]", node.value)
+    return (node.value or "null") if is_plain else json.dumps(node.value, ensure_ascii=False)
+
+
+def _parser() -> YAML:
+    parser = YAML()
+    parser.indent(mapping=2, sequence=4, offset=2)
+    parser.width, parser.preserve_quotes = 4096, True
+    return parser
+
+
+def _dump(content: Any) -> str:
+    _parser().dump(content, buffer := io.StringIO())
+    return buffer.getvalue()
