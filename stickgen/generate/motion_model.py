@@ -11,6 +11,7 @@ import torch
 from stickgen.devices import pick_device
 from stickgen.errors import StickgenError
 from stickgen.generate import sampler, splice
+from stickgen.generate.conditions import Conditions
 from stickgen.generate.timeline import lay_out
 from stickgen.model.folder import Record, load_network
 from stickgen.model.network import Network
@@ -78,7 +79,11 @@ class MotionModel:
         after: Array | None,
     ) -> Iterator[Array]:
         """Yield one clip for each script (a prompt for each part), holding only one batch in memory."""
-        guidance, steps = sampler.GUIDANCE if guidance is None else guidance, sampler.STEPS if steps is None else steps
+        defaults = sampler.DEFAULTS[self.network.version]
+        guidance, steps = (
+            defaults.guidance if guidance is None else guidance,
+            defaults.steps if steps is None else steps,
+        )
         prompts = list(dict.fromkeys(prompt for script in scripts for prompt in script))
         _check_request(prompts, seconds, seed, guidance, steps)
         before, after = _checked_clip(before, "before"), _checked_clip(after, "after")
@@ -91,7 +96,8 @@ class MotionModel:
         for first in range(0, len(scripts), _CLIPS_AT_ONCE):
             texts = [[embedded[prompt] for prompt in script] for script in scripts[first : first + _CLIPS_AT_ONCE]]
             seeds = [(seed, first + index) for index in range(len(texts))]
-            for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, known)[:, new]:
+            held = Conditions(self.network, len(texts), windows[-1].start + windows[-1].frames, held=known)
+            for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, held)[:, new]:
                 clip = clean_up(decode(features), features[:, CONTACT]) if cleanup else decode(features)
                 yield clip if before is None and after is None else splice.splice(clip, before, after)
 

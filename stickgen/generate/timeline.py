@@ -1,4 +1,4 @@
-"""Laying prompts out in time as overlapping windows, none longer than the network has seen."""
+"""Lay prompts out in time as overlapping windows, none longer than the network has seen."""
 
 import math
 from collections.abc import Sequence
@@ -16,19 +16,27 @@ class Window(NamedTuple):
     prompt: int
     start: int
     frames: int
+    bounded: bool = True  # Whether the network is told where the window starts and ends.
 
 
-def lay_out(lengths: Sequence[int]) -> list[Window]:
-    """Windows for prompts of these lengths in frames. The last may end a few frames late, on a whole token."""
+def lay_out(lengths: Sequence[int], loop: bool = False) -> list[Window]:
+    """Windows for prompts of these lengths in frames. The last may end a few frames late, on a whole token.
+
+    A loop's windows run past both ends of the clip, and the sampler wraps them around.
+    """
     total = sum(lengths)
-    if len(lengths) == 1 and total <= MAX_FRAMES:
+    if len(lengths) == 1 and total <= MAX_FRAMES and not loop:
         return [Window(0, 0, _whole_tokens(total))]
+    endless = loop and len(lengths) == 1
+    margin = OVERLAP if endless else OVERLAP // 2
     windows = []
     for prompt, (begin, end) in enumerate(pairwise([0, *accumulate(lengths)])):
         parts = math.ceil((end - begin) / _LONGEST_PART)
         for first, last in pairwise(begin + (end - begin) * part // parts for part in range(parts + 1)):
-            start = max(first - OVERLAP // 2, 0)
-            windows.append(Window(prompt, start, _whole_tokens(min(last + OVERLAP // 2, total) - start)))
+            start, stop = first - margin, last + margin
+            if not loop:
+                start, stop = max(start, 0), min(stop, total)
+            windows.append(Window(prompt, start, _whole_tokens(stop - start), bounded=not endless))
     return windows
 
 
