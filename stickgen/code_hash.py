@@ -34,6 +34,7 @@ def imported_modules(module: str) -> list[str]:
     return sorted(found)
 
 
+@cache
 def _source_file(module: str) -> Path | None:
     top, *parts = module.split(".")
     path = PACKAGE.joinpath(*parts)
@@ -55,29 +56,22 @@ def _analyse(module: str) -> tuple[str, list[str]]:
         tree = ast.parse(file.read_bytes())
     except SyntaxError as error:
         raise StickgenError(f"{file}, line {error.lineno}: {error.msg}.") from None
-    nodes = list(_executed_nodes(tree))
+    tokens: list[str] = []
+    nodes: list[ast.Import | ast.ImportFrom] = []
+    _flatten(tree.body, tokens, nodes)
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     imports = [name for node in nodes for name in _imported_names(node, package)]
-    loads_files = "importlib.resources" in imports or any(getattr(node, "id", "") == "__file__" for node in nodes)
+    loads_files = "importlib.resources" in imports or "__file__" in tokens
     data = {
         path.relative_to(PACKAGE).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
         for path in (_data_files(file.parent) if loads_files and file.parent != PACKAGE else [])
     }
-    return _sha256([_normalised(tree), data]), imports
+    return _sha256([" ".join(tokens), data]), imports
 
 
-def _executed_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    typing_only = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
-    for child in node.orelse if isinstance(node, ast.If) and typing_only else ast.iter_child_nodes(node):
-        yield from _executed_nodes(child)
-
-
-def _imported_names(node: ast.AST, package: str) -> list[str]:
+def _imported_names(node: ast.Import | ast.ImportFrom, package: str) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
-    if not isinstance(node, ast.ImportFrom):
-        return []
     start = package.rsplit(".", node.level - 1)[0] if node.level else None
     base = ".".join(filter(None, (start, node.module)))
     return [base, *(f"{base}.{alias.name}" for alias in node.names)]
@@ -93,22 +87,30 @@ def _data_files(folder: Path) -> Iterator[Path]:
             yield from _data_files(path)
 
 
-def _normalised(node: Any) -> Any:
-    """Return a syntax tree as plain lists. Unlike `ast.dump`, it leaves out what differs between Python versions."""
+def _flatten(node: Any, tokens: list[str], imports: list[ast.Import | ast.ImportFrom]) -> None:
+    """Append a syntax tree's tokens and imports. Unlike `ast.dump`, it gives the same on each version of Python."""
     if isinstance(node, ast.Constant):
-        return ascii(node.value)
-    if isinstance(node, ast.JoinedStr):
-        return ["JoinedStr", [_normalised(part) for part in node.values if getattr(part, "value", None) != ""]]
-    if isinstance(node, ast.AST):
-        fields = {name: _normalised(value) for name, value in ast.iter_fields(node)}
-        return [type(node).__name__, {name: value for name, value in fields.items() if value not in (None, [])}]
-    if isinstance(node, list):
-        return [_normalised(item) for item in node if not _is_docstring(item)]
-    return node
-
-
-def _is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        tokens.append(ascii(node.value))
+    elif isinstance(node, list):
+        for item in node:
+            _flatten(item, tokens, imports)
+    elif not isinstance(node, ast.AST):
+        tokens.append(str(node))
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        pass  # A docstring.
+    elif isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+        _flatten(node.orelse, tokens, imports)
+    else:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            imports.append(node)
+        elif isinstance(node, ast.JoinedStr):  # Some versions add empty parts to an f-string.
+            node.values = [part for part in node.values if getattr(part, "value", None) != ""]
+        tokens.append(f"({type(node).__name__}")
+        for name in node._fields:
+            if value := getattr(node, name, None):  # Later versions add fields, which are empty in older syntax.
+                tokens.append(f"{name}=")
+                _flatten(value, tokens, imports)
+        tokens.append(")")
 
 
 def _sha256(content: Any) -> str:

@@ -81,7 +81,7 @@ def build(
     """
     origins = origins or {}
     try:
-        merged = OmegaConf.merge(OmegaConf.structured(schema), _with_whole_numbers(schema, content))
+        merged = OmegaConf.unsafe_merge(OmegaConf.structured(schema), _with_whole_numbers(schema, content))
         settings = cast(T, OmegaConf.to_object(merged))
     except OmegaConfBaseException as error:
         key = _join(prefix, str(error.full_key or ""))

@@ -71,8 +71,11 @@ class Params:
         return self.profiles[name]
 
 
-def load_params(project: Project) -> Params:
+def load_params(project: Project, only_active: bool = False) -> Params:
+    """Read params.yaml. `only_active` leaves out the other profiles, which saves most of the time."""
     layers = _Layers(read_yaml(project.params), project.params)
+    if only_active:
+        layers.profiles = [layers.active]
     return build(Params, layers.merged(), project.params, origins=layers.origins)
 
 

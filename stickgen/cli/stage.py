@@ -42,7 +42,7 @@ def stage(
 
     project = Project.find()
     check_installed_version(project)
-    params = load_params(project)
+    params = load_params(project, only_active=name not in (FINGERPRINT, "report"))
     if trial_steps and (name == FINGERPRINT or not find_stage(params, name)[0].trains):
         raise StickgenError(f"--trial-steps is for pretrain, sft, lora and adapter stages, and {name} is none of them.")
     if name == FINGERPRINT:

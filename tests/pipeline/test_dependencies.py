@@ -17,15 +17,19 @@ def hash_of(tmp_path, monkeypatch):
     """Write files into a made-up package, and return the hash of its module `top.stage`."""
     monkeypatch.setattr(code_hash, "PACKAGE", tmp_path)
 
+    def forget():
+        code_hash._analyse.cache_clear()
+        code_hash._source_file.cache_clear()
+
     def hashed(files):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_bytes(text.encode())
-        code_hash._analyse.cache_clear()
+        forget()
         return code_hash.code_hash("stickgen.top.stage")
 
     yield hashed
-    code_hash._analyse.cache_clear()
+    forget()
 
 
 def test_the_table_and_dvc_yaml_name_the_same_stages():
