@@ -19,6 +19,7 @@ _OUTDATED = {
 }
 _LISTS = ("deps", "params", "outs", "metrics", "plots")
 _OLD_VARIANTS = "${variants}"
+_ANCHOR = re.compile(r"&[^\s,\[\]{}]+ *")
 _OLD_ADVICE = " Share values with YAML anchors (&name, *name)."
 
 
@@ -28,7 +29,8 @@ def upgraded_graph(file: Path, template: str, params: Path) -> str:
     profiles = list(read_yaml(params).get("profiles") or ()) if params.exists() else []
     if profiles and "quick" not in profiles:
         template = template.replace("profiles.quick.model", f"profiles.{profiles[0]}.model")
-    graph, shipped = _parser().load(file.read_text(encoding="utf-8-sig")), yaml.safe_load(template)
+    text = file.read_text(encoding="utf-8-sig")
+    graph, shipped = _parser().load(text), yaml.safe_load(template)
     stages = graph["stages"]
     for name, new in shipped["stages"].items():
         if name in stages:
@@ -42,7 +44,19 @@ def upgraded_graph(file: Path, template: str, params: Path) -> str:
                 entry.pop("variants", None)
         if not any(graph.get("vars", [True])):
             del graph["vars"]
-    return _dump(graph)
+    return _with_stage_comments(_dump(graph), text)
+
+
+def _with_stage_comments(upgraded: str, original: str) -> str:
+    """Put back the comments above each stage. ruamel ties them to the line before, which may have been removed."""
+    lines, stages = original.splitlines(keepends=True), _parser().load(original)["stages"]
+    for name in stages:
+        first = last = stages.lc.key(name)[0]
+        while first and lines[first - 1].strip()[:1] in ("", "#"):
+            first -= 1
+        if found := re.search(rf"(^ *(#.*)?\n)*(?=^  {re.escape(name)}:)", upgraded, re.MULTILINE):
+            upgraded = upgraded[: found.start()] + "".join(lines[first:last]) + upgraded[found.end() :]
+    return upgraded
 
 
 def _upgrade_stage(stage: Any, new: dict[str, Any]) -> None:
@@ -84,26 +98,28 @@ def without_aliases(file: Path) -> str:
     edits: list[tuple[int, int, str]] = []  # Start, end and the new text.
     seen: set[int] = set()
 
-    def visit(node: Any) -> None:
+    def visit(node: Any) -> int:
+        """Collect the edits inside a node, and return where its text ends."""
         if id(node) in seen:
             alias: Any = next(aliases)
             edits.append((alias.start_mark.index, alias.end_mark.index, _flow(node)))
-            return
+            return int(alias.end_mark.index)
         seen.add(id(node))
-        first_edit, is_mapping = len(edits), isinstance(node, yaml.MappingNode)
-        if anchor := re.compile(r"&[^\s,\[\]{}]+ *").match(text, node.start_mark.index):
+        start, end, first_edit = node.start_mark.index, node.end_mark.index, len(edits)
+        if anchor := _ANCHOR.match(text, start):
             edits.append((*anchor.span(), ""))
-        for child in [] if isinstance(node, yaml.ScalarNode) else sum(node.value, ()) if is_mapping else node.value:
-            visit(child)
-        merges = [key for key, _ in node.value if key.value == "<<"] if is_mapping else []
-        if merges and node.flow_style:
-            edits[first_edit:] = [(node.start_mark.index, node.end_mark.index, _flow(node))]
-        elif merges:  # In a block, the `<<` line gives way to the keys that it brings in.
-            own, start = {key.value for key, _ in node.value}, merges[0].start_mark
-            lines = [f"{key}: {_flow(value)}" for key, value in _pairs(node).items() if key not in own]
-            end = re.compile(r"<<\s*:\s*(\[[^\]]*\]|\S+)").match(text, start.index).end()  # type: ignore[union-attr]
-            edits[:] = [edit for edit in edits if not start.index <= edit[0] < end]
-            edits.append((start.index, end, ("\n" + " " * start.column).join(lines)))
+        if isinstance(node, yaml.ScalarNode):
+            return int(end)
+        for item in node.value:
+            key, value = item if isinstance(node, yaml.MappingNode) else (None, item)
+            before, last = len(edits), visit(value)
+            if key and key.value == "<<" and not node.flow_style:  # The line gives way to the keys that it brings in.
+                own = {name.value for name, _ in node.value}
+                lines = [f"{name}: {_flow(one)}" for name, one in _pairs(node).items() if name not in own]
+                edits[before:] = [(key.start_mark.index, last, ("\n" + " " * key.start_mark.column).join(lines))]
+        if node.flow_style and isinstance(node, yaml.MappingNode) and any(key.value == "<<" for key, _ in node.value):
+            edits[first_edit:] = [(start, end, _flow(node))]
+        return int(end if node.flow_style else last)
 
     visit(root)
     for start, end, new in sorted(edits, reverse=True):

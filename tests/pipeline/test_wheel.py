@@ -29,7 +29,7 @@ def test_a_new_project_runs_and_an_upgrade_invalidates_only_what_changed(install
 
     command("stickgen", "init", "my project")
     assert command(sys.executable, "-c", "import stickgen; print(stickgen.__file__)").stdout.startswith(str(installed))
-    for name in set(TEMPLATE_FILES) - {"dvc.yaml"}:
+    for name in TEMPLATE_FILES:
         assert (project / name).read_bytes() == (CHECKOUT / name).read_bytes()
     shrink(project)
     assert "pretrain@small" in command("stickgen", "run", "pretrain@small", "--dry-run").stdout
@@ -39,11 +39,8 @@ def test_a_new_project_runs_and_an_upgrade_invalidates_only_what_changed(install
     assert (project / "a wave.html").stat().st_size > 1000
     (tmp_path / "moved").rename(project / "models/small/pretrain")
 
-    with (installed / "stickgen/train/module.py").open("a") as file:
-        file.write("# A later release.\n")
-    assert "stickgen init ." in command("stickgen", "stage", "ingest", check=False).stderr
-    params = (project / "params.yaml").read_text()
-    command("stickgen", "init", ".")
-    assert (project / "params.yaml").read_text() == params
+    with (installed / "stickgen/train/batches.py").open("a") as file:
+        file.write("A_LATER_RELEASE = True\n")
+    command("dvc", "repro", "fingerprint")
     stale = json.loads(command("dvc", "status", "--json", "ingest", "embed", "curate", "pretrain@small").stdout)
     assert list(stale) == ["pretrain@small"]
