@@ -15,16 +15,12 @@ _PROJECTION = np.linalg.qr(np.random.default_rng(0).normal(size=(4 * 48, 10)))[0
 def originals_first(
     clips: Shards, indices: Iterable[int], takes: Iterable[str], adapter_only: Collection[str]
 ) -> list[int]:
-    """Sort clips so that the one to keep comes before its repeats. `takes` is in the order of `assign_splits`.
-
-    A clip with people's captions is kept rather than one with computed captions, which can be made again.
-    """
+    """Sort clips so that the one to keep comes before its repeats. `takes` is in the order of `assign_splits`."""
     rank = {take: position for position, take in enumerate(takes)}
 
-    def precedence(index: int) -> tuple[bool, bool, int, int, str]:
+    def precedence(index: int) -> tuple[bool, int, int, str]:
         row = clips.rows[index]
-        computed, take = bool(row.get("computed")), rank.get(row["take"], len(rank))
-        return row["source"] in adapter_only, computed, take, len(row["id"]), row["id"]
+        return row["source"] in adapter_only, rank.get(row["take"], len(rank)), len(row["id"]), row["id"]
 
     return sorted(indices, key=precedence)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stickgen.data.captions import Caption
+from stickgen.data.humanml3d import rate_problem
 from stickgen.data.sources import Source
 from stickgen.data.takes import Take, local
 from stickgen.motion.read.formats import Reading
@@ -26,7 +27,9 @@ def problems(take: Take) -> list[str]:
             found.append("nothing in it moves.")
         if doubt := doubt_rate(clip, reading.fps):
             found.append(doubt)
-    return found
+        if problem := rate_problem(take.entry, reading.frames / reading.fps, reading.fps):
+            found.append(problem)
+    return list(dict.fromkeys(found))
 
 
 def describe_take(take: Take, reading: Reading) -> Iterator[tuple[str, str]]:

@@ -60,12 +60,12 @@ def read_index(path: Path) -> Iterator[IndexRow]:
         for row in reader:
             if any(row[column].strip() for column in _COLUMNS):
                 file = PurePosixPath(row["source_path"].replace("\\", "/").rpartition("pose_data/")[2].strip())
-                start, end = int(row["start_frame"]), int(row["end_frame"])
+                start, end = int(float(row["start_frame"])), int(float(row["end_frame"]))
                 if not file.parts or start < 0:
                     raise ValueError
                 name = PurePosixPath(row["new_name"].strip()).with_suffix(".txt").name
                 yield IndexRow(reader.line_num, file, start / _FPS, end / _FPS if end > 0 else None, name)
-    except (ValueError, KeyError, csv.Error):
+    except (ValueError, OverflowError, KeyError, csv.Error):
         cure = "Download HumanML3D's index.csv again."
         raise fault(path, reader.line_num, f"a path, two frame numbers and a name are needed. {cure}") from None
 

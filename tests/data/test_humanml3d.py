@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from stickgen.data.description import problems
 from stickgen.data.sources import scan, scan_around
+from stickgen.data.takes import read_takes
 from stickgen.errors import StickgenError
-from tests.read.rigs import save
+from tests.read.rigs import bvh, save
 
 
 def source(folder, files, rows, texts, at="."):
@@ -72,3 +74,12 @@ def test_missing_texts_and_a_damaged_index_are_named(tmp_path):
     assert "000001.txt is missing" in source(tmp_path, [], rows, ["walks"]).entries[1].problem
     with pytest.raises(StickgenError, match=r"index\.csv, line 2: .*Download"):
         source(tmp_path, [], [("CMU/05/05_20", "0")], [])
+
+
+def test_a_take_much_shorter_than_the_index_says_has_the_wrong_rate(tmp_path):
+    save(tmp_path / "75_01.bvh", bvh(fps=120, seconds=2))
+    (take,) = read_takes(source(tmp_path, [], [("CMU/75/75_01", "0,80")], ["walks"]), 250, None)
+    assert sum("up to 4.0 s, but at 120 fps it lasts 2.0 s" in problem for problem in problems(take)) == 1
+    save(tmp_path / "source.yaml", "fps_for: {75_01: 60}")
+    (take,) = read_takes(scan(tmp_path), 250, None)
+    assert not take.problems and [len(window.clip) for window in take.windows] == [100]
