@@ -14,9 +14,8 @@ import numpy as np
 from stickgen.errors import StickgenError
 from stickgen.files import remove_partial_files, replacing, sha256, tree_sha256
 from stickgen.motion import read, skeleton
-from stickgen.motion.read.amc import skeleton_file
 from stickgen.motion.read.capture import MAX_BYTES, Hints
-from stickgen.motion.read.formats import Reading, read_take
+from stickgen.motion.read.formats import Reading, companion_files, read_take
 
 BATCH = 512  # Takes in flight, so that workers cannot run far ahead of the writer.
 
@@ -65,7 +64,7 @@ def _load_cached(cached: Path) -> Reading | None:
 
 def _key(path: Path, hints: Hints) -> str:
     suffix = path.suffix.lower()
-    contents = [sha256(file) for file in (path, *([skeleton_file(path)] if suffix == ".amc" else []))]
+    contents = [sha256(file) for file in (path, *companion_files(path))]
     return hashlib.sha256(json.dumps([_code_hash(), suffix, contents, asdict(hints)]).encode()).hexdigest()
 
 

@@ -19,6 +19,7 @@ def problems(take: Take) -> list[str]:
     found = list(take.problems)
     if reading := take.reading:
         clip = reading.clip
+        found += reading.notes
         if len(clip) < MIN_FRAMES and not take.entry.captions:
             found.append(f"it lasts {len(clip) / FPS:.2f} s, and training needs 1 s.")
         if broken := int((~np.isfinite(clip).all(axis=(1, 2))).sum()):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stickgen.data.sources import UNREAD, is_hidden, list_files
+from stickgen.data.sources import UNREAD, is_hidden, list_files, unread_advice
 from stickgen.errors import StickgenError
 from stickgen.motion.read.formats import READERS
 from stickgen.params import read_yaml
@@ -22,7 +22,7 @@ def source_folders(raw: Path) -> list[Path]:
         others = f" and {len(loose) - 1} more" if len(loose) > 1 else ""
         raise StickgenError(
             f"{raw} holds {loose[0].name}{others} outside any source. Each source is a folder: put motion files and "
-            f"their captions in one, such as {raw / 'mine'}. {UNREAD.get(loose[0].suffix.lower(), '')}".strip()
+            f"their captions in one, such as {raw / 'mine'}. {unread_advice(loose[0])}".strip()
         )
     return folders
 

@@ -21,6 +21,7 @@ class SourceSettings:
     fps_for: dict[str, float] = field(default_factory=dict)  # By pattern of a file or folder; the last match wins.
     up: str | None = one_of(*AXES, default=None)
     joints: dict[str, str] = field(default_factory=dict)
+    animation: str | None = None  # Of a glTF file that has several: a name, or a number from 1.
     weight: float = between(0, default=1.0)
     licence: str = ""
     credit: str = ""
@@ -36,7 +37,7 @@ class SourceSettings:
     def hints(self, file: PurePosixPath) -> Hints:
         """Return the reader's settings for a file, given by its path in the source."""
         rates = [fps for pattern, fps in self.fps_for.items() if matches(file, pattern)]
-        return Hints(rates[-1] if rates else self.fps, self.up, self.joints)
+        return Hints(rates[-1] if rates else self.fps, self.up, self.joints, animation=self.animation)
 
 
 def matches(file: PurePosixPath, pattern: str) -> bool:

@@ -13,10 +13,10 @@ from stickgen.data.layouts import apply_layouts, text_file, without_extras
 from stickgen.data.source_settings import SourceSettings, read_settings
 from stickgen.errors import StickgenError
 from stickgen.motion.read.capture import fault
-from stickgen.motion.read.formats import READERS
+from stickgen.motion.read.formats import READERS, conversion_advice
 
-UNREAD = {
-    **dict.fromkeys((".fbx", ".glb", ".gltf", ".dae", ".blend", ".c3d", ".trc", ".mvnx"), "Export the take as BVH."),
+UNREAD = {  # Files that may be meant as data, and what to do with them. Other motion formats have their own advice.
+    **dict.fromkeys((".fbx", ".dae", ".blend", ".c3d", ".trc", ".mvnx"), ""),
     **dict.fromkeys((".zip", ".rar", ".7z", ".tar", ".gz", ".bz2", ".xz", ".tgz"), "Unpack it."),
     **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "Save a table of captions as captions.csv."),
     **dict.fromkeys((".pkl", ".pt"), "A pickle can run code; save the take as .npy or BVH."),
@@ -31,6 +31,12 @@ class Source:
     entries: list[Entry] = field(default_factory=list)
     unread: dict[PurePosixPath, str] = field(default_factory=dict)  # Files that may be meant as data, and why not.
     orphans: list[tuple[str, str]] = field(default_factory=list)  # Captions without clips: the id, and where it stands.
+
+
+def unread_advice(path: Path) -> str:
+    """Say what to do with a file of an UNREAD kind, or return "" for any other."""
+    suffix = path.suffix.lower()
+    return (UNREAD[suffix] or conversion_advice(path)) if suffix in UNREAD else ""
 
 
 def is_hidden(name: str) -> bool:
@@ -75,7 +81,7 @@ def scan(folder: Path, files: list[PurePosixPath] | None = None) -> Source:
             source.entries.append(Entry(file, take + file.suffix if take in takes else take, take))
             takes.add(take)
         elif suffix in UNREAD:
-            source.unread[file] = f"{suffix} files are not read. {UNREAD[suffix]}"
+            source.unread[file] = f"{suffix} files are not read. {unread_advice(Path(file))}"
         elif (
             file.name.lower() in (source_settings.FILE, "source.yml") and not (folder / source_settings.FILE).is_file()
         ):

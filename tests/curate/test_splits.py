@@ -9,7 +9,7 @@ from stickgen.data.shards import Shards, write_shards
 from stickgen.data.stage import ingest
 from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.motion import skeleton as sk
-from stickgen.motion.write.bvh import write_bvh
+from stickgen.motion.write.formats import write_motion
 from stickgen.project import Project
 
 CLIPS = [take.clip for take in synthetic_takes(40, 3)]
@@ -110,7 +110,7 @@ def test_copies_are_found_in_files_whatever_part_of_them_is_captioned(tmp_path):
     def add(source, clips, end):
         (project.raw / source).mkdir(parents=True)
         for index, clip in enumerate(clips):
-            write_bvh(clip, project.raw / source / f"{index}.bvh")
+            write_motion(clip, project.raw / source / f"{index}.bvh")
         rows = "".join(f"{index},moves,{end}\n" for index in range(len(clips)))
         (project.raw / source / "captions.csv").write_text(f"file,caption,end\n{rows}")
         ingest(project, IngestSettings("never", 1, 2, 0))

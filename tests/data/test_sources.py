@@ -1,0 +1,25 @@
+from stickgen.data.description import problems
+from stickgen.data.sources import scan
+from stickgen.data.synthetic.corpus import synthetic_takes
+from stickgen.data.takes import read_takes
+from stickgen.motion.write.animation import Animation
+from stickgen.motion.write.formats import write_animations
+from tests.read.rigs import save
+
+
+def test_source_yaml_chooses_a_gltfs_animation_and_inspect_says_when_it_does_not(tmp_path):
+    first, second = (take.clip for take in synthetic_takes(2, 0))
+    write_animations([Animation(first[:40], "one"), Animation(second[:60], "two")], tmp_path / "a.glb")
+    save(tmp_path / "a.txt", "a person moves")
+    (take,) = read_takes(scan(tmp_path), 250, None)
+    assert len(take.reading.clip) == 40 and any("animation" in problem for problem in problems(take))
+    for choice in ("two", "2"):
+        save(tmp_path / "source.yaml", f"animation: {choice}")
+        (take,) = read_takes(scan(tmp_path), 250, None)
+        assert len(take.reading.clip) == 60 and not take.reading.notes
+
+
+def test_an_fbx_file_is_listed_with_the_command_that_converts_it(tmp_path):
+    save(tmp_path / "my walk.fbx", "")
+    (reason,) = scan(tmp_path).unread.values()
+    assert "`assimp export 'my walk.fbx' 'my walk.glb'`" in reason
