@@ -12,7 +12,7 @@ import typer
 
 from stickgen import __version__
 from stickgen.errors import StickgenError
-from stickgen.files import write_json
+from stickgen.files import read_text, write_json
 from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.formats import SET_EXTENSIONS, check_output, write_animations
 from stickgen.motion.write.sprites import atlas_path
@@ -49,10 +49,7 @@ def read_prompts(text: str | None, file: Path | None) -> list[Prompt]:
         return _named([Prompt(text or "")])
     if text is not None:
         raise StickgenError("Give either a prompt or --prompts FILE, not both.")
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise StickgenError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    lines = read_text(file).splitlines()
     prompts = [_parse(line.strip(), f"{file}, line {number}: ") for number, line in enumerate(lines, 1) if line.strip()]
     if not prompts:
         raise StickgenError(f"{file} holds no prompt. Write one a line.")
@@ -69,14 +66,18 @@ def _parse(line: str, where: str) -> Prompt:
     options: dict[str, Any] = {}
     fields = re.split(r"(?:^|[\s,;|]+)([\w-]+)\s*=", rest[0])[1:] if rest else []
     for given, value in zip(fields[::2], fields[1::2], strict=True):
-        key, value = given.lower().replace("-", "_"), value.strip().strip(",;| \"'")
+        key, value = given.lower().replace("-", "_"), value.strip().rstrip(",;| ")
         if key not in LINE_OPTIONS:
             raise StickgenError(f"{where}there is no option {given!r}. A line may set {', '.join(LINE_OPTIONS)}.")
         if key in options:
             raise StickgenError(f"{where}{key} is set twice. Remove one.")
+        if len(value.split()) > 1 and value[0] not in "\"'":  # As in `name=walk loop`, which is not a name.
+            raise StickgenError(
+                f"{where}{key} is {value!r}. Write each option as key=value, and quote one with spaces."
+            )
         parse, expected = LINE_OPTIONS[key]
         try:
-            options[key] = parse(value)
+            options[key] = parse(value.strip("\"'"))
         except ValueError:
             raise StickgenError(f"{where}{key} is {value!r}, but must be {expected}.") from None
     return Prompt(text, options.get("name", ""), options, where)
@@ -150,7 +151,9 @@ class Batch:
                 written = write_animations(animations, path, camera=self.camera, size=self.size, fps=self.fps)
                 if manifest is not None:
                     for index, animation in zip(indices, written, strict=True):
-                        row = {"file": path.name} | ({"atlas": atlas_path(path).name} if _is_sheet(path) else {})
+                        row: dict[str, Any] = {"file": path.name}
+                        if path.suffix.lower() == ".png":
+                            row["atlas"] = atlas_path(path).name
                         row |= {"seed": manifest["seed"], "take": take, "options": dict(self.prompts[index].options)}
                         rows.append(row | animation.metadata())
                     if time.monotonic() > saved_at + _SAVE_EVERY:
@@ -174,10 +177,6 @@ class Batch:
         }
         write_json(path, content)
         return path
-
-
-def _is_sheet(path: Path) -> bool:
-    return path.suffix.lower() == ".png"
 
 
 def _number(index: int, total: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,39 +21,48 @@ InFps = Annotated[
         "--in-fps", "--fps", help="The input's frame rate, where it states none or a wrong one. Both names mean this."
     ),
 ]
+AnimationName = Annotated[str | None, typer.Option(help="Which animation of a glTF file: its name, or a number from 1.")]
 OutFps = Annotated[float, typer.Option(help="The output's frame rate, such as 30 or 60.")]
 CameraName = Annotated[str, typer.Option(help="The view of a flat drawing: three-quarter, front, side or top.")]
 Size = Annotated[int | None, typer.Option(help="A picture's side in pixels.", show_default="336, or 128 for a sprite")]
 SHEET_ROWS = 12
 
 
+def read_clip(path: Path, fps: float | None = None, animation: str | None = None) -> "Array":
+    """Read a motion file named on the command line, and warn of whatever had to be assumed."""
+    from stickgen.data.source_settings import hints_for
+    from stickgen.motion.read.formats import read_take
+    from stickgen.motion.read.pace import doubt_rate
+
+    given: dict[str, Any] = {key: value for key, value in (("fps", fps), ("animation", animation)) if value is not None}
+    reading = read_take(path, replace(hints_for(path), **given))
+    for note in filter(None, [*reading.notes, doubt_rate(reading.clip, reading.fps)]):
+        typer.echo(f"warning: {path}: {note}", err=True)
+    return reading.clip
+
+
 @app.command()
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, .amc, .npy, .npz or .skeleton file.")],
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, .glb, .gltf, .amc, .npy, .npz or .skeleton file.")],
     target: Annotated[Path, typer.Argument(metavar="OUT", help=OUTPUTS)],
     camera: CameraName = "three-quarter",
     fps: InFps = None,
-    out_fps: OutFps = 25,
+    animation: AnimationName = None,
+    out_fps: AnimationName = Annotated[str | None, typer.Option(help="Which animation of a glTF file: its name, or a number from 1.")]
+OutFps = 25,
     size: Size = None,
     loop: Annotated[bool, typer.Option("--loop", help="The input is already a loop: keep its seam smooth.")] = False,
 ) -> None:
     """Turn any readable motion file into any writable one, on the project's skeleton."""
-    from stickgen.data.source_settings import hints_for
-    from stickgen.motion.read.formats import read_take
-    from stickgen.motion.read.pace import doubt_rate
     from stickgen.motion.write.animation import Animation, as_loop
     from stickgen.motion.write.formats import check_output, write_animations
 
     check_output(target, camera, size, out_fps)
     if source.exists() and target.exists() and source.samefile(target):
         raise StickgenError(f"{target} is the input, which converting would replace. Choose another name.")
-    hints = hints_for(source)
-    reading = read_take(source, hints if fps is None else replace(hints, fps=fps))
-    if doubt := doubt_rate(reading.clip, reading.fps):
-        typer.echo(f"warning: {source}: {doubt}", err=True)
-    animation = Animation(reading.clip, source.stem)
+    read = Animation(read_clip(source, fps, animation), animation or source.stem)
     (written,) = write_animations(
-        [as_loop(animation) if loop else animation], target, camera=camera, size=size, fps=out_fps
+        [as_loop(read) if loop else read], target, camera=camera, size=size, fps=out_fps
     )
     typer.echo(f"{target}: {len(written.clip)} frames, {written.seconds:.2f} s")
 

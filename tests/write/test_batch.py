@@ -11,6 +11,7 @@ from stickgen.cli.main import app
 from stickgen.errors import StickgenError
 from stickgen.motion import skeleton as sk
 from stickgen.motion.write.animation import Animation
+from stickgen.motion.write.formats import write_animations
 from tests.write.clips import walk_cycle
 
 
@@ -53,7 +54,7 @@ def test_an_ordinary_line_is_all_prompt(prompts, line):
 
 @pytest.mark.parametrize(
     "options",
-    [" | name=fast walk seconds=2.5", "|Seconds = 2.5s, Name = 'fast walk'", ' | name="fast walk" | seconds=2.5 '],
+    [" | name='fast walk' seconds=2.5", "|Seconds = 2.5s, Name = 'fast walk'", ' | name="fast walk" | seconds=2.5 '],
 )
 def test_a_line_may_give_a_name_and_a_length(prompts, options):
     (prompt,) = prompts(f"\ufeff\r\na person walks{options}\r\n")
@@ -78,6 +79,7 @@ def test_other_lines_are_named_after_their_words(prompts):
         ("runs | seconds=1,5", "'1,5', but must be a number"),
         ("runs | seconds=1 seconds=2", "set twice"),
         ("runs | name=../run", "must be up to 60 letters"),
+        ("runs | name=run loop", "each option as key=value"),
         ("runs | name=", "must be up to 60 letters"),
         ("runs | name=WALK", "earlier line has the name"),
         ("| name=run", "prompt is empty"),
@@ -154,3 +156,10 @@ def test_convert_keeps_a_loop_a_loop():
     (stored,) = pygltflib.GLTF2.load("a.glb").animations
     assert (stored.name, stored.extras["loop"], stored.extras["seconds"]) == ("walk", True, 2)
     assert stored.extras["cycle_travel"] == pytest.approx([0, 0, 2.4], abs=0.002)
+
+
+def test_convert_and_inspect_take_one_animation_of_a_set():
+    walk = walk_cycle(np.arange(30) / 25, 1.2)
+    write_animations([Animation(walk[:20], "step"), Animation(walk, "walk")], "set.glb")
+    command("convert", "set.glb", "a.npy", "--animation", "walk")
+    assert np.load("a.npy") == pytest.approx(walk, abs=0.02)

@@ -7,7 +7,6 @@ import numpy as np
 import pygltflib as gltf
 from PIL import ImageColor
 
-from stickgen import __version__
 from stickgen.motion.skeleton import Array
 from stickgen.motion.write import humanoid
 from stickgen.motion.write.animation import Animation
@@ -25,7 +24,7 @@ class _Document:
     """A glTF file being built. Bone i is node i."""
 
     def __init__(self) -> None:
-        asset = gltf.Asset(generator=f"stickgen {__version__}", extras={"version": VERSION})
+        asset = gltf.Asset(generator="stickgen", extras={"version": VERSION})
         self.root = gltf.GLTF2(asset=asset)
         self._buffer = bytearray()
 
@@ -91,7 +90,7 @@ def _add_skeleton(document: _Document, translations: Array, rotations: Array) ->
 
 
 def _add_mesh(document: _Document) -> None:
-    primitives = []
+    primitives: list[gltf.Primitive] = []
     for colour, surface in humanoid.mesh().items():
         first_only = np.tile([1, 0, 0, 0], (len(surface.bones), 1))
         attributes = gltf.Attributes(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from stickgen import __version__
 from stickgen.errors import StickgenError
 from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import Array
@@ -75,7 +74,7 @@ def draw_sheet(
     pivot_key = {"frame": 0, "bounds": whole, "pivot": {"x": pivot[0], "y": pivot[1]}}
     meta = {
         "app": "stickgen",
-        "version": __version__,
+        "version": str(VERSION),
         "image": path.name,
         "format": "RGBA8888",
         "size": {"w": sheet.width, "h": sheet.height},
