@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from stickgen.motion.skeleton import Array
 
 app = typer.Typer()
+INPUTS = "A .bvh, .glb, .gltf, .amc, .npy, .npz or .skeleton file."
 OUTPUTS = "Ends in .gif, .mp4, .html, .glb, .png (a sprite sheet), .bvh, .npy or .motion."
 InFps = Annotated[
     float | None,
@@ -21,7 +22,7 @@ InFps = Annotated[
         "--in-fps", "--fps", help="The input's frame rate, where it states none or a wrong one. Both names mean this."
     ),
 ]
-AnimationName = Annotated[str | None, typer.Option(help="Which animation of a glTF file: its name, or a number from 1.")]
+AnimationName = Annotated[str | None, typer.Option(help="Which animation of a glTF file: a name, or a number from 1.")]
 OutFps = Annotated[float, typer.Option(help="The output's frame rate, such as 30 or 60.")]
 CameraName = Annotated[str, typer.Option(help="The view of a flat drawing: three-quarter, front, side or top.")]
 Size = Annotated[int | None, typer.Option(help="A picture's side in pixels.", show_default="336, or 128 for a sprite")]
@@ -43,13 +44,12 @@ def read_clip(path: Path, fps: float | None = None, animation: str | None = None
 
 @app.command()
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A .bvh, .glb, .gltf, .amc, .npy, .npz or .skeleton file.")],
+    source: Annotated[Path, typer.Argument(metavar="IN", help=INPUTS)],
     target: Annotated[Path, typer.Argument(metavar="OUT", help=OUTPUTS)],
     camera: CameraName = "three-quarter",
     fps: InFps = None,
     animation: AnimationName = None,
-    out_fps: AnimationName = Annotated[str | None, typer.Option(help="Which animation of a glTF file: its name, or a number from 1.")]
-OutFps = 25,
+    out_fps: OutFps = 25,
     size: Size = None,
     loop: Annotated[bool, typer.Option("--loop", help="The input is already a loop: keep its seam smooth.")] = False,
 ) -> None:
@@ -61,9 +61,7 @@ OutFps = 25,
     if source.exists() and target.exists() and source.samefile(target):
         raise StickgenError(f"{target} is the input, which converting would replace. Choose another name.")
     read = Animation(read_clip(source, fps, animation), animation or source.stem)
-    (written,) = write_animations(
-        [as_loop(read) if loop else read], target, camera=camera, size=size, fps=out_fps
-    )
+    (written,) = write_animations([as_loop(read) if loop else read], target, camera=camera, size=size, fps=out_fps)
     typer.echo(f"{target}: {len(written.clip)} frames, {written.seconds:.2f} s")
 
 
@@ -72,6 +70,7 @@ def inspect(
     path: Annotated[Path, typer.Argument(help="A motion file, or a source's folder.")],
     out: Annotated[Path | None, typer.Option(help="The contact sheet.", show_default="NAME-sheet.png")] = None,
     fps: InFps = None,
+    animation: AnimationName = None,
 ) -> None:
     """Show what is understood of a motion file or a source, and draw a contact sheet."""
     import numpy as np
@@ -88,6 +87,8 @@ def inspect(
     source = scan(path.absolute()) if path.is_dir() else scan_around(path)
     if fps is not None:
         source.settings = replace(source.settings, fps=fps, fps_for={})
+    if animation is not None:
+        source.settings = replace(source.settings, animation=animation)
     summary = Summary(source)
     drawn: list[Take] = []
     chosen = set(np.linspace(0, len(source.entries) - 1, SHEET_ROWS).round())

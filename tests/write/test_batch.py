@@ -163,3 +163,4 @@ def test_convert_and_inspect_take_one_animation_of_a_set():
     write_animations([Animation(walk[:20], "step"), Animation(walk, "walk")], "set.glb")
     command("convert", "set.glb", "a.npy", "--animation", "walk")
     assert np.load("a.npy") == pytest.approx(walk, abs=0.02)
+    assert "30 frames" in command("inspect", "set.glb", "--animation", 2)
