@@ -1,4 +1,4 @@
-"""What one would write first: nn.TransformerEncoder, one frame a token, fp32, eager, 50 guided steps."""
+"""The benchmark's baseline: a stock nn.TransformerEncoder, one frame a token, fp32, eager, 50 guided steps."""
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +9,7 @@ from stickgen.model.standard import Standardised
 from stickgen.motion.features import FEATURES
 from stickgen.motion.skeleton import MAX_FRAMES
 
-_STEPS, _GUIDANCE = 50, 2.0
+STEPS, _GUIDANCE = 50, 2.0
 
 
 class _PooledPrompt(nn.Linear):
@@ -23,7 +23,7 @@ class Baseline(Network):
     def __init__(self, shape: Shape, text_width: int, parameters: int) -> None:
         Standardised.__init__(self, text_width)
         self.shape, width = shape, shape.width
-        self.prompt = _PooledPrompt(text_width, width)  # type: ignore[assignment]
+        self.prompt = _PooledPrompt(text_width, width)
         self.level, self.patch, self.head = nn.Linear(1, width), nn.Linear(FEATURES, width), nn.Linear(width, FEATURES)
         self.positions = nn.Parameter(0.02 * torch.randn(MAX_FRAMES + 2, width))
         per_layer = (parameters - sum(weight.numel() for weight in self.parameters())) / shape.layers
@@ -43,8 +43,8 @@ class Baseline(Network):
     def sample(self, text: Tensor) -> Tensor:
         motion = torch.randn(1, MAX_FRAMES, FEATURES, device=text.device)
         prompts = self.prompt(text.expand(2, -1, -1), text, torch.tensor([False, True], device=text.device))
-        for step in range(_STEPS):
-            level = torch.full((2,), step / _STEPS, device=text.device)
+        for step in range(STEPS):
+            level = torch.full((2,), step / STEPS, device=text.device)
             blank, prompted = self(motion.expand(2, -1, -1), level, prompts).chunk(2)
-            motion = motion.lerp(blank.lerp(prompted, _GUIDANCE), 1 / (_STEPS - step))
+            motion = motion.lerp(blank.lerp(prompted, _GUIDANCE), 1 / (STEPS - step))
         return motion.cpu()

@@ -1,7 +1,7 @@
 """`stickgen bench`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -15,33 +15,67 @@ app = typer.Typer()
 
 @app.command()
 def bench(
-    variant: Annotated[str, Option(help="small, medium or large, at the size of the `full` profile.")] = "small",
+    variant: Annotated[str, Option(help="A variant of params.yaml, at the size of the `full` profile.")] = "small",
     batch_size: Annotated[int | None, Option(min=1, help="Default: the profile's on a GPU, else 32.")] = None,
     steps: Annotated[int | None, Option(min=1, max=2000, help="Steps timed. Default: 256 on a GPU, else 16.")] = None,
+    every_variant: Annotated[
+        bool, Option("--all", help="Measure only training speed and memory, for every variant.")
+    ] = False,
+    quality: Annotated[
+        bool, Option("--quality", help="Also measure time to quality, with the active profile and its curated clips.")
+    ] = False,
+    quality_steps: Annotated[int, Option(min=1, help="Steps of the baseline that sets the quality to reach.")] = 3200,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Time training and sampling against a stock transformer. `stickgen cost` then uses the result."""
-    from stickgen.bench.run import benchmark
+    from stickgen.bench.quality import time_to_quality
+    from stickgen.bench.run import benchmark, training_rate
+    from stickgen.curate.clipset import ClipSet
     from stickgen.devices import pick_device
     from stickgen.profiles import load_params
-    from stickgen.sizing import TEXT_WIDTHS
+    from stickgen.sizing import TEXT_WIDTHS, parameters
 
     project = Project.find()
     params = load_params(project)
-    if variant not in params.variants:
-        raise StickgenError(f"There is no variant {variant!r}. Choose one of {', '.join(params.variants)}.")
-    full, on_cuda = params.select("full"), pick_device(params.runtime.device).type == "cuda"
-    batch_size = batch_size or (full.pretrain[variant].batch_size if on_cuda else 32)
-    measured = benchmark(
-        full.model[variant],
-        TEXT_WIDTHS[full.embed.encoder],
-        params.runtime,
-        batch_size,
-        steps or (256 if on_cuda else 16),
-    )
-    figures = {"version": 1, "variant": variant, **measured}
-    write_json(project.state / "bench" / f"{variant}.json", figures)
-    lines = (
-        f"{name:30}{value:,}" if isinstance(value, int) else f"{name:30}{value}" for name, value in figures.items()
-    )
-    typer.echo(json.dumps(figures, indent=2) if as_json else "\n".join(lines))
+    full, active, runtime = params.select("full"), params.select(), params.runtime
+    if not every_variant and variant not in full.model:
+        raise StickgenError(f"There is no variant {variant!r}. Choose one of {', '.join(full.model)}.")
+    if every_variant and quality:
+        raise StickgenError("--quality measures one variant. Name it with --variant, and leave out --all.")
+    clipset = ClipSet(project.curated / "pretrain") if quality else None  # Refused now if absent, not minutes on.
+    on_cuda, text_width = pick_device(runtime.device).type == "cuda", TEXT_WIDTHS[full.embed.encoder]
+    # Smallest first, because a CPU process's peak memory can only rise.
+    names = sorted(full.model, key=lambda name: parameters(full.model[name], text_width))
+    measure, results = training_rate if every_variant else benchmark, {}
+    for name in names if every_variant else [variant]:
+        schedule = full.pretrain[name]
+        size = batch_size or (schedule.batch_size if on_cuda else 32)
+        timed_steps = steps or (256 if on_cuda else 16)
+        figures = measure(full.model[name], text_width, runtime, size, timed_steps, schedule.optimizer)
+        if clipset:
+            figures |= time_to_quality(clipset, active.model[name], active.pretrain[name], runtime, quality_steps)
+        results[name] = {"version": 1, "variant": name, **figures}
+        write_json(project.state / "bench" / f"{name}.json", results[name])
+    if as_json:
+        typer.echo(json.dumps(results if every_variant else results[variant], indent=2))
+    else:
+        _print_table(list(results.values()))
+
+
+def _print_table(results: list[dict[str, Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(Column(no_wrap=True), *(Column(justify="right", overflow="fold") for _ in results), box=None)
+    table.show_header = False
+    for key in results[0]:
+        table.add_row(key, *(_cell(figures[key]) for figures in results))
+    Console(markup=False, highlight=False).print(table)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(", ".join(f"{key} {figure}" for key, figure in one.items()) for one in value)
+    if value is None:
+        return "not reached"
+    return f"{value:,}" if type(value) is int else str(value)

@@ -1,7 +1,9 @@
 """Fitting a training run to the machine: processes, precision, compilation and memory."""
 
+import ctypes
 import logging
 import os
+import platform
 import sys
 import warnings
 from collections.abc import Callable
@@ -19,6 +21,7 @@ from stickgen.errors import StickgenError
 from stickgen.train.settings import Launch, Runtime
 
 _STEPS_THAT_REPAY_COMPILING = 15_000  # A projection: 100 s of compiling, for a third off each step of 20 ms.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From malloc.h.
 _LIGHTNING_PRECISIONS = {"bf16": "bf16-mixed", "fp16": "16-mixed", "fp32": "32-true"}
 _DTYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16, "32-true": torch.float32}
 
@@ -36,6 +39,8 @@ def start_fabric(launch: Launch) -> Fabric:
         logging.getLogger(library).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", "`broadcast_buffers` is deprecated")  # torch 2.8 lacks its successor.
     device = pick_device(launch.runtime.device)
+    if device.type == "cpu":
+        _keep_freed_memory()
     devices, nodes = launch.devices, 1
     if "LOCAL_WORLD_SIZE" in os.environ:  # Under torchrun its own numbers hold.
         devices = int(os.environ["LOCAL_WORLD_SIZE"])
@@ -53,13 +58,21 @@ def start_fabric(launch: Launch) -> Fabric:
     return fabric
 
 
+def _keep_freed_memory() -> None:
+    """Have glibc reuse a step's memory. It would return it to the system, and fault it back in on the next step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # The most that it allows.
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
 def lightning_precision(runtime: Runtime, device: torch.device) -> str:
     """Return Lightning's name for `runtime.precision`. `auto` is bf16 wherever the hardware has it."""
     name = runtime.precision
     if name == "auto" and device.type == "cuda":
         name = "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp16"
     elif name == "auto":
-        features = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot tell.
+        features: Any = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot tell.
         native = device.type == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
         name = "bf16" if native else "fp32"
     return _LIGHTNING_PRECISIONS[name]
@@ -83,11 +96,13 @@ def should_compile(runtime: Runtime, device: torch.device, steps: int) -> bool:
     return runtime.compile == "always" or (runtime.compile == "auto" and worthwhile)
 
 
-def compile_blocks(blocks: nn.ModuleList) -> None:
+def compile_blocks(blocks: nn.ModuleList, device: torch.device) -> None:
     """Compile block by block. They are alike, so each batch length compiles one block, not a whole network."""
     torch._dynamo.config.recompile_limit = 64  # The default of 8 is fewer than the length buckets.
+    # Only on CUDA does the network pad prompts to a few lengths. Elsewhere every length would compile anew.
+    dynamic = device.type != "cuda"
     for block in blocks:
-        block.forward = torch.compile(block.forward, dynamic=False, fullgraph=True)
+        block.forward = torch.compile(block.forward, dynamic=dynamic, fullgraph=True)
 
 
 def uncompile_blocks(blocks: nn.ModuleList) -> None:

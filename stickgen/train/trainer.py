@@ -96,7 +96,7 @@ class Trainer:
         self.losses, self.grad_norms = (torch.zeros(self.total_steps, device=fabric.device) for _ in range(2))
         self.compiled = hardware.should_compile(runtime, fabric.device, self.total_steps)
         if self.compiled:
-            hardware.compile_blocks(job.network.blocks)
+            hardware.compile_blocks(job.network.blocks, fabric.device)
 
     def _new_optimizer(self) -> torch.optim.Optimizer:
         lr, settings = self.job.schedule.lr, self.job.schedule.optimizer

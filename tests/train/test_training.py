@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from stickgen.errors import StickgenError
 from stickgen.files import tree_sha256
 from stickgen.model.folder import load_network, merge_adapter
 from stickgen.train.hardware import passes_needed
+from stickgen.train.stage import _without_computed_captions
 from tests import small
 from tests.small import SHAPE, lora_settings, schedule, training
 
@@ -156,3 +158,11 @@ def test_a_damaged_or_newer_model_is_refused(small_project, tmp_path, file, cont
     (folder / file).write_text(content)
     with pytest.raises(StickgenError, match=complaint):
         stickgen.load(folder)
+
+
+def test_an_adapter_prefers_a_sources_written_captions_to_its_computed_ones():
+    written, computed, uncaptioned = (
+        SimpleNamespace(source=source, computed=flag) for source, flag in (("a", False), ("a", True), ("b", True))
+    )
+    splits = _without_computed_captions([[written, computed, uncaptioned], [computed, uncaptioned]])
+    assert splits == [[written, uncaptioned], [uncaptioned]]
