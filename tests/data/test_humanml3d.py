@@ -1,3 +1,6 @@
+import re
+import tarfile
+
 import numpy as np
 import pytest
 
@@ -6,6 +9,7 @@ from stickgen.data.sources import scan, scan_around
 from stickgen.data.takes import read_takes
 from stickgen.errors import StickgenError
 from tests.read.rigs import bvh, save
+from tests.scratch import SHARED, needs_shared
 
 
 def source(folder, files, rows, texts, at="."):
@@ -83,3 +87,23 @@ def test_a_take_much_shorter_than_the_index_says_has_the_wrong_rate(tmp_path):
     save(tmp_path / "source.yaml", "fps_for: {75_01: 60}")
     (take,) = read_takes(scan(tmp_path), 250, None)
     assert not take.problems and [len(window.clip) for window in take.windows] == [100]
+
+
+@needs_shared
+@pytest.mark.slow
+def test_the_published_files_give_the_spans_of_a_prepared_table(tmp_path):
+    for name in ("cmu_all", "humanml3d_captions"):
+        with tarfile.open(SHARED / "data" / f"{name}.tar.xz", "r|xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+    folder = tmp_path / "cmu_all"
+    prepared = spans(scan(folder))
+    (folder / "captions.csv").unlink()
+    (tmp_path / "humanml3d").rename(folder / "humanml3d")
+    missed = []
+    for entry in scan(folder).entries:
+        frames, step = re.search(r"Frames:\s*(\d+)\s+Frame Time:\s*(\S+)", (folder / entry.file).read_text()).groups()
+        ours = [(c.text, c.start, min(c.end, int(frames) * float(step))) for c in entry.captions]
+        # These files start two frames late, which at 12 fps is 0.17 s.
+        missed += [entry.file.stem for span in prepared[entry.file.stem] if pytest.approx(span, abs=0.18) not in ours]
+    assert sum(map(len, prepared.values())) == 6402
+    assert missed == 3 * ["39_01"] + 3 * ["39_06"]  # The index gives these sentences to 39_13 and 39_07.
