@@ -29,11 +29,11 @@ EXPORTERS = {
 
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
-    """All the exporters' files, CMU's 05_20 and one Bandai take. An archive is read no further than needed."""
+    """All the exporters' files, three CMU takes and one Bandai take. An archive is read no further than needed."""
     folder = tmp_path_factory.mktemp("real")
     for name, wanted, count in (
         ("exporters", (".bvh", ".csv"), 10),
-        ("cmu", ("05.asf", "05_20.amc"), 2),
+        ("cmu", ("01.asf", "01_02.amc", "05.asf", "05_06.amc", "05_20.amc"), 5),
         ("bandai", ".bvh", 1),
     ):
         with tarfile.open(SHARED / "data" / f"{name}.tar.xz", "r|xz") as archive:
@@ -87,6 +87,13 @@ def test_every_exporters_file_stands_on_the_floor_with_no_jump_at_its_start(real
     assert np.linalg.norm(clip[1] - clip[0], axis=-1).max() < 0.15
     doubt = doubt_rate(clip, reading.fps)
     assert "About 120 fps" in doubt if "wrong_rate" in name else not doubt
+
+
+def test_a_climb_keeps_its_height_and_a_dip_lifts_nothing(real):
+    climb = read_motion(real / "01_02.amc")[..., 1].min(axis=1)
+    assert np.median(climb[:10]) < 0.12 and climb.max() > 0.7
+    dance = read_motion(real / "05_06.amc")[..., 1].min(axis=1)
+    assert np.median(dance[:10]) == pytest.approx(sk.ANKLE_HEIGHT, abs=0.02) and dance.min() < 0
 
 
 def test_amc_reads_the_same_by_columns_and_by_lines(real, monkeypatch):

@@ -114,6 +114,13 @@ def test_control_bones_are_not_taken_for_hands(tmp_path, read):
     assert apart(read_motion(save(tmp_path / "ik.bvh", text)), read().clip) < 1e-4
 
 
+@pytest.mark.parametrize("naming", ["lafan1", "cervical"])
+def test_eyes_are_not_taken_for_the_head(tmp_path, read, naming):
+    eyes = "".join(f"JOINT {side}Eye\n{{\nOFFSET {x} 8 9\n}}\n" for side, x in (("Left", 3), ("Right", -3)))
+    text = bvh(naming=naming).replace("End Site\n{\nOFFSET 0 3 0.3\n}\n", eyes)
+    assert "LeftEye" in text and apart(read_motion(save(tmp_path / "eyes.bvh", text)), read().clip) < 1e-3
+
+
 def test_a_rig_that_cannot_be_mapped_is_told_the_lines_to_write(read):
     with pytest.raises(
         StickgenError, match=r"(?s)no joint was found for head, l_shoulder.*PfoteL.*joints:\n  head: NAME"

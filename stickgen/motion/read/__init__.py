@@ -1,1 +1,1 @@
-"""Motion files in: parsers, rig mapping and retargeting."""
+"""Read motion files: a parser for each format, then rig mapping and retargeting. Start at `formats`."""

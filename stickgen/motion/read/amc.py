@@ -1,4 +1,4 @@
-"""Acclaim files: a skeleton (.asf) and takes on it (.amc), as CMU publishes them."""
+"""Read Acclaim files: a skeleton (.asf) and takes on it (.amc), as CMU publishes them."""
 
 import re
 from array import array
@@ -12,7 +12,7 @@ from stickgen.motion.skeleton import Array, unit
 
 DEFAULT_FPS = 120.0  # The format carries no rate. This is that of most CMU subjects.
 AT_ONCE_BYTES = 16 * 2**20  # Read at once, a file takes about twelve times its size in memory.
-FREEDOMS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
+DOFS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
 
 
 @dataclass
@@ -21,12 +21,12 @@ class Bone:
     length: float = 0.0
     axis: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
     axis_order: str = "xyz"
-    freedoms: list[str] = field(default_factory=list)
+    dofs: list[str] = field(default_factory=list)
     children: list[str] = field(default_factory=list)
 
 
 def skeleton_file(take: Path) -> Path:
-    """The .asf beside a take: of the same name, or its subject's (05.asf for 05_20.amc), or the only one."""
+    """Find the .asf beside a take: of the same name, its subject's (05.asf for 05_20.amc), or the only one."""
     found = {
         file.stem.lower(): file for file in sorted(take.parent.glob("*.[aA][sS][fF]")) if not file.name.startswith(".")
     }
@@ -70,12 +70,12 @@ def read_amc(path: Path) -> Capture:
 
 
 def _local(bone: Bone, columns: Array, axis_to_radians: float, to_radians: float) -> tuple[Array, Array]:
-    """A bone's shift and turn. Acclaim turns about fixed axes in the order listed, within the bone's own axes."""
+    """Return a bone's translation and rotation. Acclaim rotates about the bone's fixed axes in the order listed."""
     shift = np.zeros((len(columns), 3))
-    for column, name in enumerate(bone.freedoms):
+    for column, name in enumerate(bone.dofs):
         if name[0] == "t":
             shift[:, "xyz".index(name[1])] = columns[:, column]
-    turns = {name[1]: column for column, name in reversed(list(enumerate(bone.freedoms))) if name[0] == "r"}
+    turns = {name[1]: column for column, name in reversed(list(enumerate(bone.dofs))) if name[0] == "r"}
     order = bone.axis_order[::-1]
     axes = euler(order, np.array([bone.axis["xyz".index(axis)] for axis in order]) * axis_to_radians)
     return shift, axes @ euler("".join(turns), columns[:, list(turns.values())] * to_radians) @ axes.T
@@ -119,9 +119,9 @@ def _describe(lines: Lines, bone: Bone, key: str, words: list[str]) -> None:
         if len(words) > 1:
             bone.axis = lines.numbers(words[:-1], 3)
     elif key in ("dof", "order"):
-        bone.freedoms = [word.lower() for word in words]
-        if not FREEDOMS.issuperset(bone.freedoms):
-            raise lines.fault(f"`{key}` may list only {' '.join(sorted(FREEDOMS))}. Get the skeleton again.")
+        bone.dofs = [word.lower() for word in words]
+        if not DOFS.issuperset(bone.dofs):
+            raise lines.fault(f"`{key}` may list only {' '.join(sorted(DOFS))}. Get the skeleton again.")
 
 
 def _tree(path: Path, bones: dict[str, Bone]) -> tuple[list[str], list[int]]:
@@ -132,13 +132,13 @@ def _tree(path: Path, bones: dict[str, Bone]) -> tuple[list[str], list[int]]:
                 raise fault(path, None, f"the hierarchy lists {child} twice. Get the skeleton again.")
             names.append(child)
             parents.append(index)
-    if len(names) == 1 or not bones["root"].freedoms:
+    if len(names) == 1 or not bones["root"].dofs:
         raise fault(path, None, "it lacks its :root or :hierarchy section. Get the skeleton again.")
     return names, parents
 
 
 def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[dict[str, Array], float]:
-    values = {name: array("d") for name, bone in bones.items() if bone.freedoms}
+    values = {name: array("d") for name, bone in bones.items() if bone.dofs}
     frames = 0
     seen: list[str] = []
 
@@ -146,7 +146,7 @@ def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[di
         if frames == 1:  # A bone that the first frame leaves out stays at rest throughout.
             for name in values.keys() - seen - {"root"}:
                 values.pop(name)
-                bones[name].freedoms = []
+                bones[name].dofs = []
         if frames and len(seen) < len(values):
             missing = min(values.keys() - seen)
             raise lines.fault(
@@ -156,11 +156,11 @@ def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[di
     for line in lines:
         name, *words = line.split()
         if name in values and frames and name not in seen:
-            values[name].fromlist(lines.numbers(words, len(bones[name].freedoms)))
+            values[name].fromlist(lines.numbers(words, len(bones[name].dofs)))
             seen.append(name)
         elif name.isdigit() and not words:
             check_frame()
-            if frames == 1 and (rest := _frames_like_the_first(lines, {key: len(values[key]) for key in seen})):
+            if frames == 1 and (rest := _remaining_frames(lines, {key: len(values[key]) for key in seen})):
                 return {key: np.vstack([values[key], rest[key]]) for key in seen}, to_radians
             frames += 1
             seen.clear()
@@ -175,8 +175,8 @@ def _motion(lines: Lines, bones: dict[str, Bone], to_radians: float) -> tuple[di
     return {name: np.frombuffer(numbers).reshape(frames, -1) for name, numbers in values.items()}, to_radians
 
 
-def _frames_like_the_first(lines: Lines, widths: dict[str, int]) -> dict[str, Array] | None:
-    """The rest of the file by columns, several times faster. None leaves anything irregular to be read by lines."""
+def _remaining_frames(lines: Lines, widths: dict[str, int]) -> dict[str, Array] | None:
+    """Parse the remaining frames by columns, which is several times faster. Return None if any is irregular."""
     if lines.path.stat().st_size > AT_ONCE_BYTES:
         return None
     words = lines.path.read_text(encoding="utf-8", errors="replace").split("\n", lines.number - 1)[-1].split()

@@ -275,7 +275,7 @@ def _local(node: Node, curves: dict[str, Curve | None], times: Array) -> Array:
     translation, rotation, scale = (
         curve.at(times) if curve else np.array([fixed[key]], dtype=float) for key, curve in curves.items()
     )
-    broken = ~np.isfinite(rotation).all(axis=1, keepdims=True)
+    broken = ~np.isfinite(rotation.sum(axis=1, keepdims=True))
     turned = Rotation.from_quat(np.where(broken, 1.0, rotation)).as_matrix()
     local = np.tile(np.eye(4), (len(times), 1, 1))
     local[:, :3, :3] = np.where(broken[..., None], np.nan, turned) * scale[:, None]

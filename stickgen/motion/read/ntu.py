@@ -1,4 +1,4 @@
-"""NTU RGB+D's .skeleton files: what a Kinect saw of none, one or several people in each frame."""
+"""Read NTU RGB+D's .skeleton files, in which each frame holds the Kinect joints of any number of people."""
 
 from array import array
 from collections import defaultdict
@@ -46,7 +46,7 @@ def read_ntu(path: Path) -> Capture:
 
 
 def _tracks(lines: Lines) -> list[tuple[Array, Array]]:
-    """For each body, the frames that it is in and its joints there."""
+    """Return for each body the frames that it is in and its joints there."""
 
     def line() -> list[str]:
         if not (text := next(lines, "")):

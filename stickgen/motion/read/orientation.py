@@ -24,12 +24,13 @@ def find_up(body: Array, fps: float, usual: str, rest_up: Array | None) -> str:
     the body travels across its own length. A floor at zero counts as much, and custom and the rest pose settle a tie.
     """
     on_feet = 0.4 + 0.6 * min(_share_on_feet(body, fps) / 0.6, 1)
+    # Where the pelvis starts at the origin, the origin says little about the floor. A reference frame does not count.
+    start = length(body[:3, sk.PELVIS])
+    floor_weight = 0.4 if start[0] < 0.1 and start.max() < 0.5 else 1.0
     if not len(body := sample(body)):
         return usual
     posture = unit(body[:, sk.NECK] - body[:, sk.ANKLES].mean(axis=1))
     at_rest = next((name for name in "yz" if rest_up is not None and unit(rest_up) @ AXES[name] > 0.9), None)
-    # Where the pelvis starts at the origin, the origin says little about the floor.
-    floor_weight = 0.4 if length(body[0, sk.PELVIS]) < 0.1 else 1.0
 
     def cost(name: str) -> float:
         upright = posture @ AXES[name]

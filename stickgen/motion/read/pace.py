@@ -1,4 +1,4 @@
-"""Whether a take moves as a body can. A wrong frame rate shows in falls, in strides and in sheer speed."""
+"""Detect a wrong frame rate from falls, stride times and limb speeds."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import FPS, Array
 
 GRAVITY = 9.81
-HOLDS = [*sk.ANKLES, sk.L_WRIST, sk.R_WRIST]
+SUPPORTS = [*sk.ANKLES, sk.L_WRIST, sk.R_WRIST]
 USUAL_RATES = np.array([12.5, 15, 20, 24, 30, 50, 60, 100, 120, 240, 480])
 
 
 def doubt_rate(clip: Array, fps: float) -> str:
-    """Why the rate that a clip was read at seems wrong, or ""."""
+    """Say why the rate that a clip was read at seems wrong, or return an empty string."""
     if len(clip) < 8 or not np.isfinite(clip).all():
         return ""
     cure = "give the true rate as `fps:` in source.yaml, or with --in-fps."
@@ -29,7 +29,7 @@ def doubt_rate(clip: Array, fps: float) -> str:
 
 
 def _falls(clip: Array) -> list[float]:
-    """The downward acceleration in each leap: a spell off the floor in which the pelvis follows a parabola."""
+    """Return the downward acceleration in each leap: a spell off the floor in which the pelvis follows a parabola."""
     aloft = np.r_[False, clip[..., 1].min(axis=1) > sk.ANKLE_HEIGHT + 0.12, False]
     falls = []
     for start, end in np.flatnonzero(np.diff(aloft)).reshape(-1, 2):
@@ -39,14 +39,14 @@ def _falls(clip: Array) -> list[float]:
             fits = np.std(heights - np.polyval(curve, times)) < 0.12 * np.std(heights)
             # Over a bump or on a ladder the pelvis may do so too, but then a foot or a hand is at rest.
             speeds = np.linalg.norm(np.diff(clip[start:end], axis=0), axis=-1)
-            free = (speeds[:, HOLDS].min(axis=1) < 0.25 * speeds[:, sk.PELVIS]).mean() < 0.15
+            free = (speeds[:, SUPPORTS].min(axis=1) < 0.25 * speeds[:, sk.PELVIS]).mean() < 0.15
             if curve[0] < 0 and fits and free:
                 falls.append(-2 * curve[0])
     return falls
 
 
 def _stride_seconds(clip: Array) -> float:
-    """The time of a left and a right step, in a take that travels steadily with full steps; otherwise 0."""
+    """Return the time of a left and a right step, in a take that travels steadily with full steps; otherwise 0."""
     lead = sk.turned(clip[:, sk.L_ANKLE] - clip[:, sk.R_ANKLE], -sk.heading(clip))[:, 2]
     apart = np.flatnonzero(np.abs(lead) > 0.25)
     swaps = apart[1:][np.diff(np.sign(lead[apart])) != 0]

@@ -94,7 +94,7 @@ class _Rig:
         if not len(self.poses):
             self.poses = capture.positions[:1]
         self.tiny = 1e-4 * np.ptp(self.poses[len(self.poses) // 2], axis=0).max()
-        # The joints that both sides hang from: the trunk, and objects above it that may have any name.
+        # No limb includes a joint that both sides hang from, whatever that is named.
         left, right = (
             {up for joint in self.named(side) for up in ancestors(capture, joint)} for side in SIDES.values()
         )
@@ -109,7 +109,8 @@ class _Rig:
 
     def head(self, limbs: dict[str, int]) -> int | None:
         """Return the joint named as the head, or else the last joint of the neck."""
-        if named := [joint for joint in self.named({"head"}) + self.named({"skull"}) if joint not in self.trunk]:
+        body = {joint for limb in limbs.values() for joint in ancestors(self.capture, limb)}
+        if named := [joint for joint in self.named({"head"}) + self.named({"skull"}) if joint not in body]:
             return named[0]
         if rigify := [joint for joint in self.named({"spine"}) if "006" in self.words[joint]]:
             return rigify[0]
