@@ -48,7 +48,9 @@ def _read_one(cache: Path | None, job: tuple[Path, Hints]) -> Reading | str:
         return str(error)
     except OSError as error:
         return f"{path}: it cannot be opened ({error.strerror})."
-    facts = {key: value for key, value in vars(reading).items() if key != "clip"}
+    facts = {
+        key: value for key, value in vars(reading).items() if key not in ("clip", "start")
+    }  # Ingest needs no start.
     with replacing(cached, tidy=False) as scratch:
         np.savez(scratch, clip=reading.clip, facts=json.dumps(facts))
     return reading

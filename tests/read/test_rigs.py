@@ -46,6 +46,11 @@ def test_any_naming_order_axis_unit_and_rate_reads_the_same(read, seed):
     assert apart(reading.clip[:48], read().clip[:48]) < 0.006
 
 
+def test_a_reading_tells_where_the_take_started(read):
+    reading = read()
+    np.testing.assert_allclose(reading.start[sk.PELVIS, [0, 2]], np.array([0.3, -1]) * 0.84 / 0.86, atol=0.01)
+
+
 def test_left_shoulder_is_a_collar_in_one_rig_and_the_upper_arm_in_another(read):
     assert read(naming="motionbuilder").joints["l_shoulder"] == "LeftArm"
     assert read(naming="xsens_100style").joints["l_shoulder"] == "LeftShoulder"

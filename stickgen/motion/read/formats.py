@@ -48,6 +48,7 @@ class Reading:
     trimmed_frames: int
     reflected: bool
     notes: list[str] = field(default_factory=list)  # What had to be assumed, for the user to check.
+    start: Array | None = None  # The first finite pose [16, 3] where the file has it, before the move to the origin.
 
 
 def read_motion(path: Path | str, hints: Hints | None = None) -> Array:
@@ -65,6 +66,7 @@ def read_take(path: Path, hints: Hints) -> Reading:
     reading.clip = clip = retarget(reading.clip, solve_legs=not native)
     if (finite := np.isfinite(clip).all(axis=(1, 2))).any():
         floor, first = floor_height(clip), clip[np.argmax(finite)][None].copy()
+        reading.start = first[0]
         for block in blocks(len(clip)):
             clip[block] = sk.at_origin(np.concatenate([first, clip[block]]))[1:]
         if not native or abs(floor) > 0.5:  # The project's own clips know where their floor is.
