@@ -2,7 +2,8 @@
 ARG BASE=runpod/pytorch:1.0.2-cu1281-torch280-ubuntu2404
 
 # For `stickgen run`: the requirements alone. The code goes with each run, so an edit needs no new image.
-FROM ${BASE} AS pod
+# RunPod's hosts are x86, whatever machine builds the image.
+FROM --platform=linux/amd64 ${BASE} AS pod
 # A virtual environment that sees the base's torch, and need not replace the system's other packages.
 RUN python3 -m venv --system-site-packages /opt/stickgen
 ENV PATH=/opt/stickgen/bin:$PATH

@@ -44,3 +44,7 @@ cost:
 
 # The pod's image, data center and time limits: see docs/runpod.md.
 pod: {}
+
+# Machines for `stickgen run --host NAME`: see docs/ssh.md. For example:
+#   lab: {ssh: me@box.example.org:2222, usd_per_hour: 0.40}
+hosts: {}

@@ -4,6 +4,7 @@ python runpod/handler.py --test_input '{"input": {"prompt": "a person waves"}}'
 """
 
 import base64
+import json
 import os
 import tempfile
 from functools import cache
@@ -54,11 +55,12 @@ def animate(request: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"clip.{request['format']}"
         write_motion(clip, path, description=request["prompt"], camera=request["camera"])
-        content = path.read_bytes()
+        content, beside = path.read_bytes(), path.with_suffix(".json")
+        atlas = {"atlas": json.loads(beside.read_bytes())} if beside.exists() else {}  # A sprite sheet has one.
     if len(content) > MAX_BYTES:
         raise StickgenError("The animation is too large to return. Ask for fewer seconds, or for mp4.")
     data = base64.b64encode(content).decode()
-    return {"version": 1, "format": request["format"], "frames": len(clip), "fps": FPS, "data": data}
+    return {"version": 1, "format": request["format"], "frames": len(clip), "fps": FPS, "data": data, **atlas}
 
 
 def handler(job: dict[str, Any]) -> dict[str, Any]:

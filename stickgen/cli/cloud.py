@@ -1,4 +1,4 @@
-"""The commands that rent from RunPod: `run`, `attach`, `pods`, `reap`, `volume` and `doctor`."""
+"""The commands for remote runs: `run`, `attach`, `pods`, `reap`, `volume` and `doctor`."""
 
 import signal
 from collections.abc import Callable, Iterator
@@ -17,13 +17,16 @@ volume_app = typer.Typer(help="Create, show, grow, clean or delete the network v
 app.add_typer(volume_app, name="volume")
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Host = Annotated[
+    str, typer.Option(help="Not RunPod but this SSH host: user@box:2222, or a name under hosts in runpod/config.yaml.")
+]
 Size = Annotated[int | None, typer.Argument(min=10, max=4096, help="GB. Default: what the storage plan asks for.")]
 
 
-def _account() -> "Account":
+def _account(host: str = "") -> "Account":
     from stickgen.cloud.account import Account
 
-    return Account(Project.find())
+    return Account(Project.find(), host)
 
 
 def _asking(yes: bool) -> Callable[[], bool]:
@@ -31,11 +34,11 @@ def _asking(yes: bool) -> Callable[[], bool]:
 
 
 @contextmanager
-def _launching() -> Iterator["Account"]:
-    """SIGTERM stops a run as Ctrl-C does."""
+def _launching() -> Iterator[Project]:
+    """Make SIGTERM stop a run as Ctrl-C does."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        yield _account()
+        yield Project.find()
     finally:
         signal.signal(signal.SIGTERM, before)
 
@@ -56,51 +59,65 @@ def run(
     jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Pods at once.")] = 1,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan. Needs no key.")] = False,
     detach: Annotated[bool, typer.Option("--detach", help="Return once the first pods are at work.")] = False,
+    host: Host = "",
+    preflight: Annotated[bool, typer.Option(help="First try the text encoder and two steps on this machine.")] = True,
     yes: Yes = False,
 ) -> None:
-    """Bring stages up to date on RunPod, and their outputs home."""
+    """Bring stages up to date on RunPod or an SSH host, and their outputs home."""
     from stickgen.cloud import commands
 
-    with _launching() as account:
+    with _launching() as project, _account(host) as account:
         over = commands.run(
             account, targets or [], single_item=single_item, force=force, jobs=jobs,
-            dry_run=dry_run, detach=detach, agreed=_asking(yes),
+            dry_run=dry_run, detach=detach, trial=preflight, agreed=_asking(yes),
         )  # fmt: skip
     if over:
-        _refresh_report(account.project, force)
+        _refresh_report(project, force)
 
 
 @app.command()
-def attach() -> None:
+def attach(
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="In a copied project folder: take the original's pods and runs.")
+    ] = False,
+) -> None:
     """Take up a run that was detached or cut off."""
     from stickgen.cloud import commands
 
-    with _launching() as account:
-        commands.attach(account)
-    _refresh_report(account.project)
+    with _launching() as project:
+        commands.attach(project, take_over)
+    _refresh_report(project)
 
 
 @app.command()
 def pods() -> None:
-    """Show this project's pods, and square the ledger with RunPod's bill."""
+    """Show this project's pods, and update recorded costs from RunPod's billing."""
     from stickgen.cloud import commands
+    from stickgen.report.paid import save_paid
 
-    commands.show_pods(_account())
+    commands.show_pods(project := Project.find())
+    save_paid(project)
 
 
 @app.command()
-def reap() -> None:
+def reap(
+    host: Annotated[str, typer.Option(help="Only on this SSH host, even if .stickgen/ does not know of it.")] = "",
+    pod: Annotated[str, typer.Option(help="Only this stickgen pod on RunPod, whichever project made it.")] = "",
+) -> None:
     """End this project's pods, and no others. Each stage checkpoints first."""
     from stickgen.cloud import commands
 
-    with _launching() as account:
-        commands.reap(account)
+    with _launching() as project:
+        if pod:
+            commands.delete_pod(project, pod)
+        else:
+            commands.reap(project, host)
 
 
 @app.command()
 def doctor() -> None:
     """Check keys, volume, data center, stock and prices. Spends nothing."""
-    from stickgen.cloud.doctor import doctor
+    from stickgen.cloud.volume import doctor
 
     doctor(_account())
 
@@ -134,12 +151,14 @@ def clean(
     everything: Annotated[
         bool, typer.Option("--all", help="Also checkpoints, caches and copies of local files.")
     ] = False,
+    host: Host = "",
     yes: Yes = False,
 ) -> None:
     """Delete this project's old versions and logs from it."""
     from stickgen.cloud import volume
 
-    volume.clean(_account(), everything, _asking(yes))
+    with _account(host) as account:
+        volume.clean(account, everything, _asking(yes))
 
 
 @volume_app.command()

@@ -1,130 +1,249 @@
-"""One project's dealings with RunPod: its settings, its clients, and keeping its ledger true."""
+"""One project's pods on one provider: ending them, and reconciling the ledger with what the provider reports.
 
-import secrets
+Nothing here reads the volume. So caps hold, and pods can be ended, while S3 is down.
+"""
+
+import re
+import shutil
+import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
-from stickgen.cloud.api import Api, Json, Refused, created_at, is_running
-from stickgen.cloud.runs import RunFile
-from stickgen.cloud.settings import pod_settings
-from stickgen.cloud.store import Store
-from stickgen.cost.config import load_config
+from stickgen.cloud.console import dollars, say
+from stickgen.cloud.provider import Offer, Pod, Provider, State
+from stickgen.cloud.remote.status import Outcome
+from stickgen.cloud.runpod import RunPod
+from stickgen.cloud.settings import PodSettings, pod_settings
+from stickgen.cloud.ssh import SshHost
+from stickgen.cloud.state import Identity, RunFile
+from stickgen.cost.config import Config, Host, load_config
 from stickgen.cost.ledger import Ledger, Rental
 from stickgen.errors import StickgenError
-from stickgen.files import read_json, write_json
+from stickgen.params import read_yaml
 from stickgen.project import Project
 
 BILLS_KEPT_SECONDS = 30 * 86400
-
-
-def say(line: str) -> None:
-    print(line, flush=True)
-
-
-def dollars(usd: Decimal) -> str:
-    return f"${usd:.3f}" if 0 < usd < Decimal("0.1") else f"${usd:.2f}"
+POD_NAME = re.compile(r"stickgen-\w+-\w+")
 
 
 class Account:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.config = load_config(project)
-        self.settings = pod_settings(self.config)
+    def __init__(self, project: Project, host: str = "", lenient: bool = False) -> None:
+        """`host` is an SSH host's name or address; empty for RunPod.
+
+        With `lenient`, a broken runpod/config.yaml gives way to the one that the last run began with, or to defaults.
+        """
+        self.project, self.host = project, host
+        self.identity, self.ledger = Identity(project), Ledger(project)
+        self.config_error: StickgenError | None = None
+        self._last_config = project.state / "last-config.yaml"
+        self._reconciled = -float("inf")
+        try:
+            self.config = load_config(project)
+            self.settings = pod_settings(self.config)
+        except StickgenError as error:
+            if not lenient:
+                raise
+            self.config_error = error
+            self.config, self.settings = self._earlier_settings()
         self.seconds = self.settings.seconds
-        self.ledger = Ledger(project)
-        self._file = project.state / "cloud.json"
+
+    def _earlier_settings(self) -> tuple[Config, PodSettings]:
+        path = self.project.root / "runpod" / "config.yaml"
+        with suppress(StickgenError):
+            config = Config(path, read_yaml(self._last_config))
+            return config, pod_settings(config)
+        return Config(path, {}), PodSettings()
+
+    def keep_config(self) -> None:
+        shutil.copyfile(self.config.path, self._last_config)
 
     @cached_property
-    def api(self) -> Api:
-        return Api(self.seconds)
+    def runpod(self) -> RunPod:
+        return RunPod(self.settings, self.identity)
 
-    def remembered(self, **changes: Any) -> Json:
-        """The project's random id, which names its pods and its folder on the volume, and the volume's id."""
-        self._file.parent.mkdir(exist_ok=True)
-        with self.ledger.lock:
-            exists = self._file.exists()
-            state = read_json(self._file, 1) if exists else {"version": 1, "id": secrets.token_hex(4), "volume": None}
-            if changes or not exists:
-                write_json(self._file, state | changes)
-        return state | changes
+    @cached_property
+    def provider(self) -> Provider:
+        if not self.host:
+            return self.runpod
+        return SshHost(self.host, self.config.hosts.get(self.host, Host(self.host)), self.identity, self.seconds)
+
+    def __enter__(self) -> "Account":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if "provider" in vars(self):
+            self.provider.close()
 
     @property
-    def volume_id(self) -> str | None:
-        return self.settings.volume or self.remembered()["volume"]
+    def left_on_volume(self) -> list[str]:
+        return [] if self.host else self.settings.leave_on_volume
 
-    @cached_property
-    def volume(self) -> Json:
-        if not self.volume_id:
-            raise StickgenError("This project has no network volume. `stickgen volume create` makes one.")
-        try:
-            return self.api.call("GET", f"/network-volumes/{self.volume_id}")
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
-            cure = "Correct pod.volume." if self.settings.volume else "`stickgen volume create` makes another."
-            raise StickgenError(f"The account has no network volume {self.volume_id}. {cure}") from None
+    def rental(self, name: str) -> Rental:
+        return self.ledger.rentals()[name]
 
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.volume, f"stickgen/{self.remembered()['id']}", self.seconds)
+    def rentals(self, run: str | None = None) -> list[Rental]:
+        """Return this provider's entries in the ledger, or those of one run."""
+        return [one for one in self.ledger.rentals().values() if one.host == self.host and run in (None, one.run)]
 
-    def hourly_usd(self, pods: list[Json]) -> Decimal:
-        """Of every running pod on the account, and of those just asked for that the list does not show yet."""
-        rentals, listed = self.ledger.rentals(), {pod["name"] for pod in pods}
-        total = Decimal(0)
-        for pod in filter(is_running, pods):
-            rental = rentals.get(pod["name"], Rental(""))
-            total += max(pod["cost"], rental.usd_per_hour) if rental.ended is None else 0
-        for rental in rentals.values():
-            if rental.ended is None and rental.name not in listed and time.time() - rental.asked < self.seconds.lookup:
-                total += rental.usd_per_hour
-        return total
+    def open_rentals(self, run: str | None = None) -> list[Rental]:
+        """Return those that have not been seen to end, without any that came with a copied ledger."""
+        unended = [one for one in self.rentals(run) if one.ended is None]
+        return [one for one in unended if self.identity.id in (one.found_by, *one.name.split("-")[1:2])]
 
-    def note_created(self, rental: Rental, pod: Json) -> None:
-        """`cost` drops to 0 when a pod stops, so it is recorded now."""
-        rate = pod["cost"] or rental.usd_per_hour
-        self.ledger.record(rental.name, id=pod["id"], created=created_at(pod), usd_per_hour=rate)
+    def owns(self, pod: Pod) -> bool:
+        named = pod.name.startswith(f"{self.identity.name}-")
+        return named or pod.environment.get("STICKGEN_LOCATION") == self.identity.location
 
-    def sweep(self, pods: list[Json], everything: bool = False) -> None:
-        """End this project's pods that nothing is watching, such as one that showed long after its create failed."""
+    def is_tracked(self, rental: Rental) -> bool:
+        """Return whether a launcher still tracks this pod, now or on `stickgen attach`."""
+        return bool(rental.run) and not rental.status_read and RunFile(self.project, rental.run).path.exists()
+
+    def is_new(self, rental: Rental) -> bool:
+        """Return whether it was asked for so lately that it may exist and not be listed."""
+        return time.time() - rental.asked <= self.provider.lag
+
+    def hourly_usd(self, pods: list[Pod]) -> Decimal:
+        """Return the price of every pod on the account, with those just asked for that the list does not show yet."""
         rentals = self.ledger.rentals()
+        rates = {one.name: one.usd_per_hour for one in self.open_rentals() if self.is_new(one)}
         for pod in pods:
-            rental = rentals.get(pod["name"])
-            if rental and (everything or rental.ended is not None or not (is_running(pod) or self._at_work(rental))):
-                self.api.delete_pod(pod["id"])
-                if not rental.id:
-                    self.note_created(rental, pod)
-                if rental.ended is None or not rental.id:
-                    self._close(self.ledger.rentals()[rental.name], is_running(pod))
-                    say(f"Ended pod {rental.name}.")
-        listed = {pod["name"] for pod in pods}
-        for rental in rentals.values():
-            unseen = rental.name not in listed and time.time() - rental.asked > self.seconds.lookup
-            if rental.ended is None and unseen and (everything or not self._at_work(rental)):
-                self._close(rental, was_running=False)
+            rental = rentals.get(pod.name, Rental(""))
+            if pod.billing and rental.ended is None:
+                rates[rental.name or pod.id] = max(pod.usd_per_hour, rental.usd_per_hour)
+        return sum(rates.values(), Decimal(0))
 
-    def _at_work(self, rental: Rental) -> bool:
-        """Its run will account for it, now or on `stickgen attach`."""
-        return rental.outcome == "running" and RunFile(self.project, rental.run).path.exists()
+    def affordable(self, stage: str, offers: list[Offer]) -> list[Offer]:
+        """Return the offers under the hourly cap, and refuse if there are none. An SSH host is rented already."""
+        cap, file = self.config.cost.max_cost_per_hour, self.config.path
+        if not offers:
+            raise StickgenError(
+                f"RunPod's Secure Cloud offers nothing in the tier of {stage}. "
+                f"Change the tier in {file} (for a CPU pod, pod.cpu and pod.vcpus)."
+            )
+        if within := [offer for offer in offers if self.host or (offer.usd_per_hour or 0) <= cap]:
+            return within
+        price, label = min((offer.usd_per_hour or Decimal(0), offer.label) for offer in offers)
+        raise StickgenError(
+            f"The cheapest pod for {stage} ({label}) costs {dollars(price)} an hour, "
+            f"over cost.max_cost_per_hour ({dollars(cap)}). Raise that, or change the tier, in {file}."
+        )
 
-    def _close(self, rental: Rental, was_running: bool) -> None:
-        outcome = "interrupted" if rental.outcome in ("running", "unanswered") else rental.outcome
-        tries = [one | {"outcome": outcome} if one["outcome"] == "running" else one for one in rental.tries]
-        ended = time.time() if was_running else min(time.time(), rental.deadline)
-        self.ledger.record(rental.name, ended=ended, outcome=outcome, tries=tries)
+    def note(self, pod: Pod) -> Rental:
+        """Record a pod's id and price when first seen, since the price drops to 0 once it stops."""
+        rental = self.ledger.rentals().get(pod.name)
+        if rental is None:  # The ledger was lost.
+            stages = pod.environment.get("STICKGEN_STAGES", "unknown").split()
+            facts = {"stages": stages, "gpu": pod.gpu, "asked": pod.created}
+            facts["priced"] = not self.host or bool(pod.usd_per_hour)
+            self.ledger.record(pod.name, **facts, host=self.host, found_by=self.identity.id)
+            if pod.volume and not self.identity.volume:
+                self.identity.remember(volume=pod.volume)
+            rental = self.rental(pod.name)
+        if not rental.id or pod.usd_per_hour > rental.usd_per_hour:
+            rate = pod.usd_per_hour or rental.usd_per_hour
+            self.ledger.record(pod.name, id=pod.id, created=pod.created, usd_per_hour=rate)
+        return self.rental(pod.name)
 
-    def square(self) -> None:
-        """Replace the clock's figures by RunPod's bill. A fresh bill that is lower may just be incomplete."""
+    def end(self, name: str, pod: Pod | None, outcome: Outcome, reason: str = "") -> None:
+        """Delete a pod and record when it stopped costing money. `pod` is its entry in the list, if it has one."""
+        rental = self.rental(name)
+        found = bool(rental.id) and self.provider.delete(rental.id)
+        self._close(rental, outcome, reason, was_billing=pod.billing if pod else found)
+
+    def _close(self, rental: Rental, outcome: Outcome, reason: str = "", was_billing: bool = False) -> None:
+        if rental.outcome not in (Outcome.RUNNING, Outcome.UNANSWERED):  # The first cause stands.
+            outcome, reason = Outcome(rental.outcome), rental.reason
+        tries = [one | {"outcome": outcome} if one["outcome"] == Outcome.RUNNING else one for one in rental.tries]
+        ended = time.time() if was_billing or not rental.allowance else min(time.time(), rental.deadline)
+        self.ledger.record(rental.name, ended=ended, end_seen=was_billing, outcome=outcome, reason=reason, tries=tries)
+
+    def reconcile(self) -> list[Pod]:
+        """End this project's pods that are stopped, in error, at their deadline or given up. Return the other pods."""
+        pods, kept = self.provider.pods(), []
+        self._reconciled = time.monotonic()
+        for pod in pods:
+            if self.owns(pod) and (verdict := self._verdict(rental := self.note(pod), pod)):
+                self.end(pod.name, pod, *verdict)
+                if not self.is_tracked(rental):
+                    say(f"Ended pod {pod.name}.")
+            else:
+                kept.append(pod)
+        listed = {pod.name for pod in pods}
+        for rental in self.rentals():
+            if rental.ended is None and rental.name not in listed and not self.is_new(rental):
+                if not self.is_tracked(rental):
+                    self._close(rental, Outcome.INTERRUPTED)
+                elif self._is_due(rental):
+                    self.end(rental.name, None, Outcome.CAPPED)
+        return kept
+
+    def _verdict(self, rental: Rental, pod: Pod) -> tuple[Outcome, str] | None:
+        if rental.ended is not None:  # It showed only after it was given up.
+            return Outcome.INTERRUPTED, ""
+        if pod.state in (State.STOPPED, State.ERROR):
+            return Outcome.LOST, f"Its state was {pod.state.name.lower()}."
+        return (Outcome.CAPPED, "") if self._is_due(rental) else None
+
+    def _is_due(self, rental: Rental) -> bool:
+        """Return whether it would pass its deadline before the next look."""
+        return bool(rental.allowance) and time.time() + self.seconds.poll >= rental.deadline
+
+    def enforce_caps(self) -> None:
+        """Reconcile if a pod is at its deadline, or if the scheduler is held up by a transfer."""
+        with suppress(StickgenError, OSError):
+            rentals = self.open_rentals()
+            held_up = time.monotonic() - self._reconciled > 3 * self.seconds.poll
+            if rentals and (held_up or any(map(self._is_due, rentals))):
+                self.reconcile()
+
+    def end_all(self, run: str | None = None, search_seconds: float = 0) -> list[Pod]:
+        """End every pod of the project, or of one run, waiting for any too new to be listed. Return the others."""
+        until = time.monotonic() + search_seconds
+        while True:
+            pods = {pod.name if self.owns(pod) else pod.id: pod for pod in self.reconcile()}
+            for rental in self.open_rentals(run):
+                pod = pods.pop(rental.name, None)
+                found = bool(rental.id) and self.provider.delete(rental.id)
+                if pod or found or not self.is_new(rental):  # An early 404 proves nothing.
+                    self._close(rental, Outcome.INTERRUPTED, was_billing=found)
+                    if pod or found:
+                        say(f"Ended pod {rental.name}.")
+            if not self.open_rentals(run) and time.monotonic() >= until:
+                return list(pods.values())
+            time.sleep(self.seconds.poll)
+
+    def forget_open_rentals(self) -> None:
+        """Close the entries of a host that is gone, at the last time that each was heard of."""
+        for rental in self.open_rentals():
+            self._close(rental, Outcome.LOST, "Its host could not be reached.")
+            self.ledger.record(rental.name, ended=max([rental.asked, *(one["ended"] or 0 for one in rental.tries)]))
+
+    def update_bills(self) -> None:
+        """Replace the clock's figures by the provider's bill. One that is fresh and lower may just be incomplete."""
         now = time.time()
-        due = [
-            (rental, rental.ended)
-            for rental in self.ledger.rentals().values()
-            if rental.id and rental.ended and not rental.settled and now - rental.ended < BILLS_KEPT_SECONDS
-        ]
-        bills = self.api.bills(min(rental.asked for rental, _ in due)) if due else {}
-        for rental, ended in due:
-            settled, usd = now - ended >= self.seconds.billing, bills.get(rental.id)
-            if usd is not None and (settled or usd > rental.usd):
+        ended = [(one, now - one.ended) for one in self.rentals() if one.id and one.ended]
+        recent = [(one, age) for one, age in ended if age < BILLS_KEPT_SECONDS or not one.settled]
+        bills = self.provider.bills(min(rental.asked for rental, _ in recent)) if recent else {}
+        for rental, age in recent:
+            usd, settled = bills.get(rental.id), age >= self.seconds.billing
+            if usd and (settled or usd > rental.usd) and (usd, settled) != (rental.billed_usd, rental.settled):
                 self.ledger.record(rental.name, billed_usd=usd, settled=settled)
+
+
+@contextmanager
+def in_background(seconds: float, function: Callable[[], None]) -> Iterator[None]:
+    """Call `function` every so many seconds, in another thread, while the block runs."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(seconds):
+            function()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

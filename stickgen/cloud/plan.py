@@ -2,33 +2,42 @@
 
 import secrets
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from decimal import Decimal
 from posixpath import normpath
 
-from stickgen.cloud import luggage
-from stickgen.cloud.account import Account, dollars, say
-from stickgen.cloud.offers import Prices, affordable
-from stickgen.cloud.pod.listing import fingerprint, is_under, under
-from stickgen.cloud.runs import Run
-from stickgen.cloud.store import Store
+from stickgen.cloud import bundle
+from stickgen.cloud.account import Account
+from stickgen.cloud.console import dollars, say, show_table
+from stickgen.cloud.provider import Offer, Store
+from stickgen.cloud.remote.files import describe, fingerprint, is_under, under
+from stickgen.cloud.state import Run
 from stickgen.cloud.workspace import Workspace
 from stickgen.cost import graph as graphs
 from stickgen.cost.catalogue import CPU
-from stickgen.cost.config import Config
-from stickgen.cost.prices import exact
+from stickgen.cost.config import Tier
+from stickgen.cost.prices import Book, exact
 from stickgen.cost.projection import POD_START_HOURS, Forecast
-from stickgen.cost.storage import size_text
+from stickgen.cost.storage import projected_bytes, size_text
+from stickgen.data.sources import list_files
 from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import Params
 
 REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
+RAW = "data/raw"
 SPOT = "cost.spot_instances is true, but RunPod has withdrawn spot pods. These are on-demand prices."
 
 
 def make_run(
-    account: Account, workspace: Workspace, targets: list[str], single_item: bool, force: bool, jobs: int
+    account: Account,
+    workspace: Workspace,
+    params: Params,
+    targets: list[str],
+    single_item: bool,
+    force: bool,
+    jobs: int,
 ) -> Run:
+    """Fix the stages to run, and their inputs as they are now."""
     project, graph = account.project, graphs.read_graph(account.project)
     account.config.check(graph)
     _check_left(account, [out for stage in graph.values() for out in stage.outs])
@@ -42,7 +51,7 @@ def make_run(
     with workspace.locked():
         steps = {name: workspace.step(name) for name in stale if name not in local}
         made = [out for step in steps.values() for out in step.outs]
-        checkout = luggage.is_checkout(project)
+        checkout = bundle.is_checkout(project)
         common = ["dvc.yaml", "params.yaml", "runpod/config.yaml", *account.settings.send, *["stickgen"] * checkout]
         common += [normpath(f"{step.wdir}/{file}") for step in steps.values() for file in step.params]
         needed = sorted({*common, *(dep for step in steps.values() for dep in step.deps)})
@@ -55,16 +64,22 @@ def make_run(
         for name, step in steps.items():
             step.upstream = [other for other in graph[name].upstream if other in steps]
             if name not in changed:
-                step.unchanged_if = fingerprint(luggage.without_secrets(under(present, step.deps)))
+                step.unchanged_if = fingerprint(bundle.without_secrets(under(present, step.deps)))
         files = {path: entry for path, entry in present.items() if not is_under(path, made)}
+        logger = params.runtime.logger
         run = Run(
             f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}", steps,
-            files if checkout else files | luggage.installed_package(),
-            sorted({*common, luggage.INSTALLED}), "." if checkout else luggage.INSTALLED,
-            *luggage.requirements(project), local, force, jobs,
+            files if checkout else files | bundle.installed_package(),
+            sorted({*common, bundle.INSTALLED}), "." if checkout else bundle.INSTALLED,
+            *bundle.requirements(project, logger), local, force, 1 if account.host else jobs, account.host, logger,
         )  # fmt: skip
         for name in steps:
-            reuse(workspace, run, name)
+            workspace.reuse(run, name)
+    if any(RAW in steps[name].deps for name in run.pending):
+        unseen = [path for file in list_files(project.raw) if (path := f"{RAW}/{file}") not in present]
+        run.linked = {path: describe(project.root / path) for path in unseen if (project.root / path).is_file()}
+    forecast = Forecast(project, params)
+    run.projected_gb = {name: projected_bytes(forecast, name) / 1e9 for name in run.pending}
     return run
 
 
@@ -81,73 +96,81 @@ def _check_left(account: Account, outs: list[str]) -> None:
             )
 
 
-def reuse(workspace: Workspace, run: Run, name: str) -> bool:
-    """Take a stage's result from an earlier run on the same inputs, as `dvc repro` would."""
-    if run.force or not run.is_ready(name):
-        return False
-    result = workspace.earlier_result(run.steps[name], run.inputs(run.steps[name].deps))
-    if result is not None:
-        run.results[name] = result
-    return result is not None
+def next_pod(account: Account, run: Run, free: list[str], done: Collection[str] = ()) -> list[str]:
+    """Return the first free stage that is ready, and those that can follow it on its pod.
 
-
-def share_a_pod(config: Config, run: Run, first: str, free: Collection[str], done: Collection[str] = ()) -> list[str]:
-    """`first`, and the free stages that can follow it on the same tier. With several jobs, only a chain."""
+    With several jobs only a chain shares a pod, so that branches run side by side. An SSH host takes every tier.
+    """
 
     def machine(name: str) -> object:
-        return config.tier(name).gpus, config.tier(name).count
+        return run.host or (account.config.tier(name).gpus, account.config.tier(name).count)
 
-    stages = [first]
-    for name in run.steps:
+    stages = [name for name in free if run.is_ready(name, done)][:1]
+    for name in free if stages else []:
         follows = run.jobs == 1 or stages[-1] in run.steps[name].upstream
-        if name in free and name != first and follows and machine(name) == machine(first):
+        if name not in stages and follows and machine(name) == machine(stages[0]):
             stages += [name] if run.is_ready(name, [*done, *stages]) else []
     return stages
 
 
-def show_plan(account: Account, params: Params, run: Run, prices: Prices, store: Store | None) -> None:
-    cost, forecast = account.config.cost, Forecast(account.project, params)
-    rows, done = [("Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks")], list[str]()
+def container_gb(account: Account, run: Run, stages: list[str]) -> float:
+    """Return the room that these stages' inputs and outputs take on a pod's own disk."""
+    outputs = sum(max(account.config.budget_gb(name), run.projected_gb.get(name, 0)) for name in stages)
+    return sum(entry[1] for entry in run.to_send(stages).values()) / 1e9 + outputs
+
+
+def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None, store: Store | None) -> None:
+    """Print each pod with its price and hours. Prices are the provider's own, unless a price book is given."""
+    rows, done = [], list[str]()
     pods, projected, unknown = 0, Decimal(0), False
-    while free := [name for name in run.pending if name not in done]:
-        stages = share_a_pod(account.config, run, free[0], free, done)
-        pods, done = pods + 1, done + stages
-        offers = prices.offers(account.config.tier(stages[0]))
-        offers = affordable(account, stages[0], offers) if offers or not prices.book else []
+    while stages := next_pod(account, run, [name for name in run.pending if name not in done], done):
+        pods, done, tier = pods + 1, done + stages, account.config.tier(stages[0])
+        offers = _listed(book, tier) if book else account.provider.offers(tier, container_gb(account, run, stages))
+        offers = account.affordable(stages[0], offers) if offers or not book else []
         others = ", ".join(f"{offer.label} {offer.usd_per_hour:.2f}" for offer in offers[1:] if offer.gpu != CPU)
         for name in stages:
             start = POD_START_HOURS.high if name == stages[0] else 0
             estimates = [(offer, forecast.estimate(name, offer.gpu, offer.count)) for offer in offers]
             hours = [(offer, estimate.hours.high + start) for offer, estimate in estimates if estimate]
-            projected += max((offer.usd_per_hour * exact(time) for offer, time in hours), default=0)
+            projected += max(((offer.usd_per_hour or 0) * exact(time) for offer, time in hours), default=0)
             unknown |= not hours
-            gpu = offers[0].label if offers else account.config.tier(name).first
-            rate = f"{offers[0].usd_per_hour:.2f}" if offers else "unknown"
-            rows.append((str(pods), name, gpu, rate, f"{hours[0][1]:.2f}" if hours else "unknown", others))
+            gpu, price = (offers[0].label, offers[0].usd_per_hour) if offers else (tier.first, None)
+            rate = "unknown" if price is None else f"{price:.2f}"
+            rows.append((run.host or str(pods), name, gpu, rate, f"{hours[0][1]:.2f}" if hours else "unknown", others))
     rows += [("-", name, "from DVC's cache", "", "", "") for name in run.results]
     rows += [("-", name, "this machine", "", "", "") for name in run.local]
-    show_table(rows)
-    if not run.pending:
-        return
-    say(f"Prices: {prices.book.label(prices.book.market()) if prices.book else 'live, Secure Cloud'}.")
-    if cost.spot_instances:
+    show_table(("Host" if run.host else "Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks"), rows)
+    if run.pending:
+        say(f"Prices: {book.label(book.market()) if book else account.provider.prices}.")
+        if not run.host or offers[0].usd_per_hour:
+            _show_costs(account, projected, unknown)
+        _show_upload(run, store)
+
+
+def _listed(book: Book, tier: Tier) -> list[Offer]:
+    count = tier.count if tier.gpus else 1
+    return [Offer(gpu, count, rate * count) for gpu in tier.gpus or [CPU] if (rate := book.rate(gpu)) is not None]
+
+
+def _show_costs(account: Account, projected: Decimal, partly: bool) -> None:
+    cost = account.config.cost
+    if cost.spot_instances and not account.host:
         say(SPOT)
-    partly = ", without the stages of unknown length" if unknown else ""
     if projected:
-        say(f"Projected: up to {dollars(projected)} on each tier's dearest GPU{partly}.")
+        basis = " on each tier's dearest GPU" * (not account.host) + ", without the stages of unknown length" * partly
+        say(f"Projected: up to {dollars(projected)}{basis}.")
     say(f"Worst case: {dollars(cost.max_usd_per_run)} (cost.max_usd_per_run), where a stage checkpoints and stops.")
     if projected > cost.max_usd_per_run:
         say("warning: the run may reach that cap before it is done.")
-    if not cost.auto_shutdown:
+    if account.host:
+        say(f"stickgen does not shut {account.host} down. If it is rented, it bills until you do.")
+    elif not cost.auto_shutdown:
         say("warning: cost.auto_shutdown is false, so the last pod stays until `stickgen reap` or that cap.")
-    files = luggage.unsent(store, run.inputs([*run.common, *(d for name in run.pending for d in run.steps[name].deps)]))
+
+
+def _show_upload(run: Run, store: Store | None) -> None:
+    files = bundle.unsent(store, run.to_send(run.pending))
     size = size_text(sum(entry[1] for entry in files.values()) / 1e9)
     say(f"To send: {'' if store else 'at most '}{size} in {len(files)} files.")
-    if withheld := sorted(run.files.keys() - luggage.without_secrets(run.files).keys()):
+    if withheld := sorted(run.files.keys() - bundle.without_secrets(run.files).keys()):
         say(f"Not sent, since they may hold keys: {', '.join(withheld[:5])}.")
-
-
-def show_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from re import fullmatch
 
 from stickgen.cost.config import Config
+from stickgen.errors import StickgenError
 from stickgen.params import between, build
 
 
@@ -16,9 +17,9 @@ class Seconds:
     lookup: float = between(0, default=90)  # How long a new pod, or a pod's last write, may take to show.
     capacity: float = between(0, default=900)  # For stock, or for room under max_cost_per_hour.
     start: float = between(1, default=900)  # From creation to the supervisor's first word.
-    silence: float = between(1, default=300)  # Without a word from a pod that has started.
+    silence: float = between(1, default=300)  # Without a word from a pod that has started, or from the provider.
     grace: float = between(1, default=60)  # For a stage to checkpoint and its pod to end.
-    billing: float = between(0, default=3600)  # Until a pod's bill is taken as complete.
+    billing: float = between(0, default=3 * 3600)  # Until a pod's bill is taken as complete.
 
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.silence < 3 * self.poll:
@@ -28,6 +29,7 @@ class Seconds:
 @dataclass
 class PodSettings:
     image: str = "runpod/pytorch:1.0.2-cu1281-torch280-ubuntu2404"
+    registry: str | None = None  # The name or id of a credential saved on RunPod, for a private image.
     min_cuda: str = "12.8"
     volume: str | None = None  # An id; null takes the one that `stickgen volume create` made.
     data_center: str | None = None  # For a new volume; null takes the one with the best stock.
@@ -55,3 +57,10 @@ def pod_settings(config: Config) -> PodSettings:
     settings.send = [PurePosixPath(path).as_posix() for path in settings.send]
     settings.leave_on_volume = [PurePosixPath(path).as_posix() for path in settings.leave_on_volume]
     return settings
+
+
+def checked_key(key: str, label: str) -> str:
+    """Refuse a key that an HTTP library would quote in its error."""
+    if not (key.isascii() and key.strip().isprintable()):
+        raise StickgenError(f"{label} holds a line break or a character outside ASCII. Copy it again.")
+    return key.strip()

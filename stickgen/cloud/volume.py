@@ -1,19 +1,25 @@
-"""Making, showing, growing and cleaning the network volume."""
+"""`stickgen volume`, and `stickgen doctor`, which checks the RunPod account before any money is spent."""
 
+import secrets
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
 
-from stickgen.cloud.access import Unreachable
-from stickgen.cloud.account import Account, dollars, say
-from stickgen.cloud.api import Json
-from stickgen.cloud.commands import open_workspace
-from stickgen.cloud.plan import show_table
-from stickgen.cloud.pod.listing import object_key
-from stickgen.cloud.runs import unfinished
-from stickgen.cloud.store import in_parallel
+from stickgen.cloud.account import Account
+from stickgen.cloud.console import dollars, say, show_table
+from stickgen.cloud.plan import REPORT, SPOT
+from stickgen.cloud.provider import Json, Store, Unreachable, in_parallel
+from stickgen.cloud.remote.files import object_key
+from stickgen.cloud.state import unfinished
+from stickgen.cloud.workspace import Workspace
+from stickgen.cost.catalogue import CPU
+from stickgen.cost.config import Tier
 from stickgen.cost.graph import read_graph
 from stickgen.cost.storage import recommended_volume_gb, size_text
 from stickgen.errors import StickgenError, nearest
+from stickgen.profiles import load_params
 
 # From RunPod's documentation of 2026-08-20: the catalogue does not say which data centers have the S3 API.
 S3_CENTERS = (
@@ -33,15 +39,24 @@ Agreed = Callable[[], bool]
 
 
 def data_centers(account: Account) -> dict[str, Json]:
-    """Those with standard volumes and the S3 API."""
-    found = account.api.call("GET", "/catalog/datacenters", include="GPU_AVAILABILITY,CPU_AVAILABILITY")["dataCenters"]
-    return {one["id"]: one for one in found if one["id"] in S3_CENTERS and "STANDARD" in one["networkVolumeTypes"]}
+    """Return those with standard volumes and the S3 API."""
+    reply = account.runpod.api.call("GET", "/catalog/datacenters", include="GPU_AVAILABILITY,CPU_AVAILABILITY")
+    usable = [one for one in reply["dataCenters"] if "STANDARD" in one["networkVolumeTypes"]]
+    return {one["id"]: one for one in usable if one["id"] in S3_CENTERS}
 
 
-def stock(center: Json, gpus: tuple[str, ...]) -> int:
-    """The best stock of these GPUs, or of any CPU pod if there are none. 0 is none."""
-    listed = center.get("gpuAvailability" if gpus else "cpuAvailability") or []
-    return max((STOCK.get(one["availability"], 0) for one in listed if not gpus or one["id"] in gpus), default=0)
+def stock(center: Json, gpu: str) -> int:
+    """Return the stock of a GPU, or of any CPU pod, from 0 for none to 3."""
+    listed = center.get("cpuAvailability" if gpu == CPU else "gpuAvailability") or []
+    return max((STOCK.get(one["availability"], 0) for one in listed if gpu in (CPU, one["id"])), default=0)
+
+
+def tiers(account: Account) -> dict[Tier, list[str]]:
+    """Return the stages that each kind of pod would run."""
+    stages: dict[Tier, list[str]] = {}
+    for stage in (name for name in read_graph(account.project) if name != REPORT):
+        stages.setdefault(replace(account.config.tier(stage), budget_gb=0), []).append(stage)
+    return stages
 
 
 def planned_gb(account: Account) -> int:
@@ -55,70 +70,74 @@ def monthly(account: Account, gb: int) -> str:
 
 
 def create(account: Account, gb: int | None, agreed: Agreed) -> None:
-    api, name = account.api, f"stickgen-{account.remembered()['id']}"
-    volumes = api.volumes()
+    runpod = account.runpod
     if account.settings.volume:
         raise StickgenError(f"pod.volume names a volume already. Remove it from {account.config.path} first.")
-    # Found by name too, in case an earlier create worked and its answer was lost.
-    volume = next((one for one in volumes if one["name"] == name or one["id"] == account.volume_id), None)
-    if not volume:
+    if not (volume := runpod.find_volume()):
         gb, center = gb or planned_gb(account), _choose_center(account)
         say(f"A volume of {gb} GB in {center} costs {monthly(account, gb)}, in use or not. It can grow but not shrink.")
         if not agreed():
             raise StickgenError("No volume was made. --yes skips the question.")
         try:
-            body = {"name": name, "size": gb, "dataCenter": center, "type": "STANDARD"}
-            volume = api.call("POST", "/network-volumes", body)
+            body = {"name": account.identity.name, "size": gb, "dataCenter": center, "type": "STANDARD"}
+            volume = runpod.api.call("POST", "/network-volumes", body)
         except Unreachable:
-            if not (volume := next((one for one in api.volumes() if one["name"] == name), None)):
+            if not (volume := runpod.find_volume()):  # Only the answer may have been lost.
                 raise
-    account.remembered(volume=volume["id"])
+    account.identity.remember(volume=volume["id"])
     say(f"This project uses volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}.")
 
 
 def _choose_center(account: Account) -> str:
+    """Return pod.data_center, or the one that can run the most stages on GPUs that are in stock and under the cap."""
     centers, wanted = data_centers(account), (account.settings.data_center or "").upper()
-    if wanted in centers:
-        return wanted
-    if wanted or not centers:
+    if not centers or (wanted and wanted not in centers):
         raise StickgenError(
             f"{account.config.path}: pod.data_center {wanted or '(any)'} has no network volumes with the S3 API. "
             f"Did you mean `{nearest(wanted, centers or S3_CENTERS)}`?"
         )
-    tiers = {account.config.tier(stage).gpus for stage in read_graph(account.project)}
+    cap, needs = account.config.cost.max_cost_per_hour, []
+    for tier, stages in tiers(account).items():
+        needs.append((stages, [one.gpu for one in account.runpod.offers(tier) if (one.usd_per_hour or 0) <= cap]))
 
-    def merit(name: str) -> tuple[int, int]:
-        center = centers[name]
-        return sum(stock(center, gpus) > 0 for gpus in tiers), sum(stock(center, gpus[:1]) for gpus in tiers)
+    def stranded(name: str) -> list[str]:
+        return [stage for stages, gpus in needs for stage in stages if not any(stock(centers[name], g) for g in gpus)]
 
-    return max(centers, key=merit)
+    def first_choices(name: str) -> int:
+        return sum(stock(centers[name], gpu) for _, gpus in needs for gpu in gpus[:1])
+
+    center = wanted or min(centers, key=lambda name: (len(stranded(name)), -first_choices(name)))
+    if stages := stranded(center):
+        say(f"warning: {center} has nothing in stock now for {', '.join(stages)}. A volume's pods must be beside it.")
+    return center
 
 
 def show(account: Account) -> None:
-    volume, used = account.volume, Counter[str]()
+    volume, store, used = account.runpod.volume, account.runpod.store, Counter[str]()
     say(f"Volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}, {monthly(account, volume['size'])}.")
-    for key, size in account.store.sizes().items():
+    for key, size in store.retry(store.sizes).items():
         used[CONTENTS.get(key.partition("/")[0], "other")] += size
     rows = [*used.most_common(), ("all of this project", used.total())]
-    show_table([(label, size_text(size / 1e9)) for label, size in rows])
+    show_table(("Contents", "Size"), [(label, size_text(size / 1e9)) for label, size in rows])
     say(f"The storage plan asks for {planned_gb(account)} GB.")
 
 
 def grow(account: Account, gb: int | None, agreed: Agreed) -> None:
-    volume, gb = account.volume, gb or planned_gb(account)
+    volume, gb = account.runpod.volume, gb or planned_gb(account)
     if gb <= volume["size"]:
         raise StickgenError(f"The volume has {volume['size']} GB, and cannot shrink. Give a size above that.")
     say(f"At {gb} GB the volume costs {monthly(account, gb)}. It cannot shrink again.")
     if not agreed():
         raise StickgenError("The volume is as it was. --yes skips the question.")
-    account.api.call("PATCH", f"/network-volumes/{volume['id']}", {"size": gb})
+    account.runpod.api.call("PATCH", f"/network-volumes/{volume['id']}", {"size": gb})
     say(f"Volume {volume['id']} has {gb} GB.")
 
 
 def clean(account: Account, everything: bool, agreed: Agreed) -> None:
     """Delete old versions and logs, in this project's folder only. The only copy of current data always stays."""
     _refuse_if_in_use(account)
-    workspace, graph = open_workspace(account), read_graph(account.project)
+    store, graph = account.provider.store, read_graph(account.project)
+    workspace = Workspace(account.project, account.left_on_volume, store)
     paths = {path for stage in graph.values() for path in (*stage.deps, *stage.outs)}
     with workspace.locked():
         current = workspace.listing(paths)
@@ -130,25 +149,25 @@ def clean(account: Account, everything: bool, agreed: Agreed) -> None:
     caches = () if everything else ("resume/", "packages/", "huggingface/")
     doomed = {
         key: size
-        for key, size in account.store.sizes().items()
+        for key, size in store.retry(store.sizes).items()
         if key not in keep and (not key.startswith(caches) or "/.partial-" in key)
     }
     say(f"To delete: {size_text(sum(doomed.values()) / 1e9)} in {len(doomed)} files.")
     if doomed and not agreed():
         raise StickgenError("Nothing was deleted. --yes skips the question.")
-    in_parallel(account.store.delete, doomed)
+    in_parallel(partial(store.retry, store.delete), doomed)
 
 
 def delete(account: Account, agreed: Agreed) -> None:
     _refuse_if_in_use(account)
-    volume = account.volume
+    volume = account.runpod.volume
     say(f"This deletes volume {volume['id']} ({volume['name']}) and everything on it, from any project, for good.")
     if left := account.settings.leave_on_volume:
         say(f"warning: it may hold the only copy of {', '.join(left)}. `dvc pull` fetches that.")
     if not agreed():
         raise StickgenError("Nothing was deleted. --yes skips the question.")
-    account.api.call("DELETE", f"/network-volumes/{volume['id']}")
-    account.remembered(volume=None)
+    account.runpod.api.call("DELETE", f"/network-volumes/{volume['id']}")
+    account.identity.remember(volume=None)
     say("Deleted.")
 
 
@@ -157,3 +176,69 @@ def _refuse_if_in_use(account: Account) -> None:
         raise StickgenError(
             f"Run {files[0].name} still needs the volume. `stickgen attach` or `stickgen reap` ends it."
         )
+
+
+def doctor(account: Account) -> None:
+    problems = []
+
+    def check(label: str, test: Callable[..., str], *arguments: object) -> bool:
+        try:
+            say(f"ok       {label}: {test(account, *arguments)}")
+        except StickgenError as error:
+            problems.append(label)
+            say(f"PROBLEM  {label}: {error}")
+        return label not in problems
+
+    settings = check("settings", _check_settings)
+    if check("API key", _check_key):
+        center = None
+        if check("volume", _check_volume):
+            check("S3 keys", lambda _: _check_round_trip(account.runpod.store))
+            center = data_centers(account).get(account.runpod.volume["dataCenter"])
+        if account.settings.registry:
+            check("registry", lambda _: f"credential {account.runpod.registry}")
+        for stages in tiers(account).values() if settings else []:
+            check(", ".join(stages), _check_tier, center, stages[0])
+    if account.config.cost.spot_instances:
+        say(SPOT)
+    if problems:
+        raise StickgenError(f"{len(problems)} of the checks above failed.")
+
+
+def _check_settings(account: Account) -> str:
+    profile, cost = load_params(account.project).profile, account.config.cost
+    account.config.check(read_graph(account.project))
+    return f"profile {profile}; caps {dollars(cost.max_cost_per_hour)} an hour, {dollars(cost.max_usd_per_run)} a run"
+
+
+def _check_key(account: Account) -> str:
+    pods = account.runpod.pods()
+    account.runpod.check_clock()
+    return f"the clocks agree; pods on the account: {len(pods)}, at {dollars(account.hourly_usd(pods))} an hour"
+
+
+def _check_volume(account: Account) -> str:
+    volume, planned = account.runpod.volume, planned_gb(account)
+    if (center := volume["dataCenter"]) not in S3_CENTERS:
+        raise StickgenError(f"{center} is not known to have the S3 API. Use one of {', '.join(S3_CENTERS)}.")
+    if volume["size"] < planned:
+        raise StickgenError(f"it has {volume['size']} GB, and the plan asks for {planned}. Use `stickgen volume grow`.")
+    return f"{volume['id']}, {volume['size']} GB in {center}"
+
+
+def _check_round_trip(store: Store) -> str:
+    key, content = f"jobs/check-{secrets.token_hex(4)}", secrets.token_bytes(16)
+    store.retry(store.write, key, content)
+    found = store.retry(store.read, key)
+    store.retry(store.delete, key)
+    if found != content:
+        raise StickgenError("a test file did not come back as it was written. Is the volume full?")
+    return "wrote, read and deleted a file"
+
+
+def _check_tier(account: Account, center: Json | None, stage: str) -> str:
+    offers = account.affordable(stage, account.runpod.offers(account.config.tier(stage)))
+    if center and not (offers := [offer for offer in offers if stock(center, offer.gpu)]):
+        raise StickgenError(f"nothing in this tier is in stock in {center['id']} now. Add GPUs to it, or wait.")
+    shown = offers[:1] if offers[0].gpu == CPU else offers
+    return ", ".join(f"{offer.label} {dollars(offer.usd_per_hour or Decimal(0))}" for offer in shown) + " an hour"

@@ -1,44 +1,52 @@
-"""The local DVC project: what a stage's inputs are now, and what it made from such inputs before."""
+"""The local DVC project: a stage's inputs now, what it made from such inputs before, and recording what a pod made."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dvc.dependency import ParamsDependency
-from dvc.exceptions import DvcException
-from dvc.lock import LockError
 from dvc.repo import Repo, lock_repo
 from dvc.stage.cache import _get_cache_hash
-from dvc.utils.serialize import load_yaml
+from dvc.stage.loader import StageLoader
+from dvc.utils.serialize import dump_yaml, load_yaml
 from dvc_data.hashfile.build import build
 
-from stickgen.cloud.pod.listing import Listing, is_under, under
-from stickgen.cloud.runs import Step
+from stickgen.cloud.console import say
+from stickgen.cloud.provider import Store, in_parallel
+from stickgen.cloud.remote.files import Listing, fingerprint, is_under, object_key, under
+from stickgen.cloud.state import Run, Step
+from stickgen.cost.graph import dvc_errors
 from stickgen.errors import StickgenError
+from stickgen.files import replacing
 from stickgen.project import Project
 
 Entry = dict[str, Any]  # A stage's part of dvc.lock.
+DVC_REMOTE = "runpod"
 
 
 class Workspace:
-    def __init__(self, project: Project, left: list[str], size_on_volume: Callable[[str], int | None]) -> None:
-        """`left` names the outputs that may be on the volume alone."""
-        self.root, self.left, self.size_on_volume = project.root, left, size_on_volume
-        with _refusing():
+    def __init__(self, project: Project, left: list[str], store: Store | None) -> None:
+        """`left` names the outputs that may be in the store alone. With no store, they are taken to be there still."""
+        self.project, self.root, self.left, self.store = project, project.root, left, store
+        self._sizes: dict[str, int | None] = {}
+        with dvc_errors(project):
             self.repo = Repo(str(project.root))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Other DVC commands wait, and dvc.yaml is read afresh."""
-        with _refusing(), lock_repo(self.repo), self.repo.scm_context(quiet=True):
+        """Make other DVC commands wait, and read dvc.yaml afresh."""
+        with dvc_errors(self.project), lock_repo(self.repo), self.repo.scm_context(quiet=True):
             yield
 
     def stage(self, name: str) -> Any:
-        """None if dvc.yaml no longer has it."""
+        """Return None if dvc.yaml no longer has it."""
         return next((stage for stage in self.repo.index.stages if self._name(stage) == name), None)
 
     def _name(self, stage: Any) -> str | None:
@@ -65,7 +73,7 @@ class Workspace:
         return Path(self.repo.cache.local.oid_to_path(md5))
 
     def listing(self, paths: Iterable[str]) -> Listing:
-        """The files under these paths as DVC sees them, with those that were left on the volume."""
+        """Return the files under these paths as DVC sees them, with those that were left on the volume."""
         files: Listing = {}
         paths = list(paths)
         for path in paths:
@@ -83,7 +91,7 @@ class Workspace:
         return files
 
     def stored(self, path: str, md5: str, executable: bool = False) -> Listing | None:
-        """The files of an output with this hash, if all of them can still be had."""
+        """Return the files of an output with this hash, if all of them can still be had."""
         hashes = {path: md5}
         if md5.endswith(".dir"):
             if not self.cached(md5).is_file():
@@ -94,14 +102,26 @@ class Workspace:
             if self.cached(content).is_file():
                 size: int | None = self.cached(content).stat().st_size
             else:
-                size = self.size_on_volume(content) if is_under(file, self.left) else None
+                size = self._stored_size(content) if is_under(file, self.left) else None
             if size is None:
                 return None
             files[file] = [content, size, bool(executable)]
         return files
 
-    def earlier_result(self, step: Step, inputs: Listing) -> Listing | None:
-        """What DVC would keep, or restore from its run cache, instead of running the stage."""
+    def _stored_size(self, md5: str) -> int | None:
+        if self._sizes.get(md5) is None:
+            self._sizes[md5] = self.store.retry(self.store.size, object_key(md5)) if self.store else 0
+        return self._sizes[md5]
+
+    def reuse(self, run: Run, name: str) -> bool:
+        """Take a stage's result from an earlier run on the same inputs, as `dvc repro` would, if there is one."""
+        if run.force or not run.is_ready(name):
+            return False
+        if (result := self._earlier_result(run.steps[name], run.inputs(run.steps[name].deps))) is not None:
+            run.results[name] = result
+        return result is not None
+
+    def _earlier_result(self, step: Step, inputs: Listing) -> Listing | None:
         wanted = lock_entry(step, inputs, {})
         lock = self.root / "dvc.lock"
         current = load_yaml(str(lock)).get("stages", {}).get(step.name) if lock.exists() else None
@@ -119,12 +139,12 @@ class Workspace:
         return None
 
     def run_cache(self, entry: Entry) -> Path:
-        """The folder where DVC looks for what these inputs made."""
+        """Return the folder where DVC looks for what these inputs made."""
         key = _get_cache_hash(dict(entry), key=True)
         return Path(self.repo.stage_cache.cache_dir) / key[:2] / key
 
     def without_ignored(self, files: Listing, outs: list[str]) -> Listing:
-        """A pod lists all that a stage wrote, but DVC does not count what .dvcignore names."""
+        """Drop what .dvcignore names. A pod lists all that a stage wrote."""
         ignore = self.repo.dvcignore
         return {
             path: entry
@@ -133,9 +153,77 @@ class Workspace:
             and not any(ignore.is_ignored_dir(str(self.root / folder)) for folder in Path(path).parents)
         }
 
+    def collect(self, run: Run, name: str) -> None:
+        """Bring a finished stage home: into DVC's cache and run cache, the workspace and dvc.lock."""
+        step, outputs = run.steps[name], run.results[name]
+        inputs = run.inputs(step.deps)
+        entry = lock_entry(step, inputs, outputs)
+        self._fill_cache(step, outputs)
+        with replacing(self.run_cache(entry) / _get_cache_hash(entry)) as scratch:
+            dump_yaml(str(scratch), entry)
+        with self.locked():
+            same_stage = self.stage(name) and self.step(name) == replace(step, upstream=[], unchanged_if=None)
+            if same_stage and fingerprint(self.listing(step.deps)) == fingerprint(inputs):
+                self._record(step, entry, outputs)
+                say(f"{name} is up to date.")
+                return
+        self._copy_out(outputs, folder := self.project.state / "kept" / run.name)
+        say(
+            f"warning: the inputs of {name} changed here while it ran, so dvc.lock does not record it. Its outputs "
+            f"are in {folder}, and `dvc repro` restores them if the change is undone."
+        )
+
+    def _fill_cache(self, step: Step, outputs: Listing) -> None:
+        store = self.store
+        assert store
+        left = [out for out in step.outs if is_under(out, self.left)]
+        wanted = {entry[0]: path for path, entry in outputs.items() if not is_under(path, left)}
+        missing = [md5 for md5 in wanted if not self.cached(md5).is_file()]
+        in_parallel(lambda md5: store.download(md5, self.cached(md5), wanted[md5]), missing)
+        for folder in (out for out in step.outs if out not in outputs):
+            md5, content = folder_object(files := under(outputs, [folder]), folder)
+            with replacing(self.cached(md5)) as scratch:
+                scratch.write_bytes(content)
+            if folder in left and not all(self.cached(entry[0]).exists() for entry in files.values()):
+                store.retry(store.write, object_key(md5), content)  # Tells DVC that the remote has the whole folder.
+        if left:
+            with self.repo.config.edit("local") as config:
+                config["remote"][DVC_REMOTE] = {**config["remote"].get(DVC_REMOTE, {}), **store.dvc_remote()}
+                if not self.repo.config["core"].get("remote"):
+                    config["core"]["remote"] = DVC_REMOTE
+
+    def _record(self, step: Step, entry: Entry, outputs: Listing) -> None:
+        stage = self.stage(step.name)
+        StageLoader.fill_from_lock(stage, deepcopy(entry))
+        for dep in stage.deps:
+            if isinstance(dep, ParamsDependency):
+                dep.save()  # The same values, in the types that YAML gave them.
+        for out in stage.outs:
+            files = under(outputs, [self.path(out)])
+            out.obj = None  # DVC remembers the old folder's listing.
+            Path(out.fs_path).parent.mkdir(parents=True, exist_ok=True)  # Its .gitignore goes there.
+            out.ignore()
+            if not all(self.cached(md5).is_file() for md5, *_ in files.values()):
+                out.remove()  # The new version stays on the volume.
+            elif out.use_cache and files:
+                out.checkout(force=True)
+            else:
+                out.remove()
+                self._copy_out(files, self.root)
+                if not files:
+                    Path(out.fs_path).mkdir(parents=True)
+        stage.dump(update_pipeline=False)
+
+    def _copy_out(self, files: Listing, root: Path) -> None:
+        for path, (md5, _, executable) in files.items():
+            if self.cached(md5).is_file():
+                with replacing(root / path) as scratch:
+                    shutil.copyfile(self.cached(md5), scratch)
+                    scratch.chmod(0o755 if executable else 0o644)
+
 
 def folder_object(files: Listing, folder: str) -> tuple[str, bytes]:
-    """The hash and content of the file in which DVC lists a folder."""
+    """Return the hash and content of the file in which DVC lists a folder."""
     items = [{"md5": entry[0], "relpath": path[len(folder) + 1 :]} for path, entry in sorted(files.items())]
     content = json.dumps(items, sort_keys=True).encode()
     return hashlib.md5(content, usedforsecurity=False).hexdigest() + ".dir", content
@@ -161,13 +249,3 @@ def lock_entry(step: Step, inputs: Listing, outputs: Listing) -> Entry:
         "outs": items(step.outs, outputs),
     }
     return {key: value for key, value in entry.items() if value}
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except LockError:
-        raise StickgenError("Another DVC command is at work in this project. Try again when it has ended.") from None
-    except DvcException as error:
-        raise StickgenError(f"DVC refused: {error}") from None

@@ -26,19 +26,26 @@ Graph = dict[str, Stage]  # By name; every stage comes after those that it reads
 
 
 @contextmanager
-def open_repo(project: Project, git: bool = False) -> Iterator[Any]:
-    """Open the project with DVC, turning its errors into StickgenError."""
+def dvc_errors(project: Project) -> Iterator[None]:
+    """Turn DVC's errors into StickgenError."""
     from dvc.exceptions import DvcException
     from dvc.lock import LockError
-    from dvc.repo import Repo
 
     try:
-        with Repo(str(project.root), uninitialized=True, config=None if git else {"core": {"no_scm": True}}) as repo:
-            yield repo
+        yield
     except LockError:
         raise StickgenError("A DVC command is running in this project. Try again when it has ended.") from None
     except DvcException as error:
         raise StickgenError(f"DVC cannot read {project.root / 'dvc.yaml'}: {error}") from None
+
+
+@contextmanager
+def open_repo(project: Project, git: bool = False) -> Iterator[Any]:
+    from dvc.repo import Repo
+
+    config = None if git else {"core": {"no_scm": True}}
+    with dvc_errors(project), Repo(str(project.root), uninitialized=True, config=config) as repo:
+        yield repo
 
 
 def read_graph(project: Project) -> Graph:

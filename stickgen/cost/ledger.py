@@ -67,6 +67,7 @@ class Rental:
     settled: bool = False  # The bill has had time to become complete.
     host: str = ""  # The SSH host; empty for RunPod.
     priced: bool = True
+    found_by: str = ""  # The id of the project that found it running, with no entry in the ledger.
     end_seen: bool = False  # Whether `ended` was observed, rather than estimated afterwards.
     status_read: bool = False  # Whether its last status, and so every result, has been read.
 

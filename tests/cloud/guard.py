@@ -12,7 +12,7 @@ ADDRESSES = ("RUNPOD_API_BASE_URL", "RUNPOD_S3_BASE_URL", "RUNPOD_ENDPOINT_BASE_
 
 def shut_out(patch, url):
     """Drop the developer's keys, and the variables that would make the SDK act as a real worker."""
-    for name in [name for name in os.environ if name.startswith(("RUNPOD_", "AWS_"))]:
+    for name in [name for name in os.environ if name.startswith(("RUNPOD_", "AWS_", "WANDB_API_KEY"))]:
         patch.delenv(name)
     # ~/.runpod/config.toml may still hold a key, so the addresses are what really guards.
     for name in ADDRESSES:

@@ -1,4 +1,4 @@
-"""What keeps the tests off the real service, and the stand-in honest."""
+"""What keeps the tests off the real server, and the fake server honest."""
 
 import ast
 import json
@@ -8,14 +8,15 @@ import sys
 import pytest
 from botocore.exceptions import ClientError
 
-from stickgen.cloud import access, pod
+from stickgen.cloud import remote
 from stickgen.cloud.account import Account
-from stickgen.cloud.api import Api, Refused
+from stickgen.cloud.provider import Refused
+from stickgen.cloud.runpod import Api, api_key
+from stickgen.cloud.s3 import S3Store, s3_keys
 from stickgen.cloud.settings import Seconds
-from stickgen.cloud.store import Store
+from tests.cloud.fake import spec
 from tests.cloud.guard import shut_out
-from tests.cloud.standin import spec
-from tests.scratch import CHECKOUT, needs_shared, run
+from tests.scratch import CHECKOUT, run
 
 
 def test_with_keys_set_every_client_still_points_at_loopback(no_real_runpod, monkeypatch, tmp_path):
@@ -23,8 +24,8 @@ def test_with_keys_set_every_client_still_points_at_loopback(no_real_runpod, mon
         monkeypatch.setenv(name, "looks-real")
     assert no_real_runpod.startswith("http://127.0.0.1:")
     assert str(Api(Seconds()).http.base_url) == f"{no_real_runpod}/v2/"
-    assert Store({"id": "v", "dataCenter": "EU-RO-1"}, "p", Seconds()).s3.meta.endpoint_url == no_real_runpod
-    script = "from stickgen.cloud.access import *; print(api_url(), s3_url('EU-RO-1'))"
+    assert S3Store({"id": "v", "dataCenter": "EU-RO-1"}, "p", Seconds()).client.meta.endpoint_url == no_real_runpod
+    script = "from stickgen.cloud import runpod, s3; print(runpod.api_url(), s3.s3_url('EU-RO-1'))"
     assert run(tmp_path, sys.executable, "-c", script).stdout.split() == [no_real_runpod] * 2
 
 
@@ -35,23 +36,26 @@ def test_the_guard_drops_a_developers_keys_and_addresses(monkeypatch, no_real_ru
     assert "the developer's" not in os.environ.values()
 
 
-def test_the_key_that_the_sdk_saved_is_found(tmp_path):
+@pytest.mark.parametrize(
+    "text", ['[default]\napi_key = "saved"\n', "apikey = 'saved'\napiurl = 'x'\n"], ids=["the SDK", "runpodctl"]
+)
+def test_a_saved_key_is_found(tmp_path, monkeypatch, text):
     (tmp_path / ".runpod").mkdir()
-    (tmp_path / ".runpod/config.toml").write_text('[default]\napi_key = "saved"\n')
-    script = "from stickgen.cloud.access import *; print(api_key())"
-    assert run(tmp_path, sys.executable, "-c", script, HOME=str(tmp_path)).stdout.strip() == "saved"
+    (tmp_path / ".runpod/config.toml").write_text(text)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert api_key() == "saved"
 
 
 def test_an_amazon_key_is_not_sent_to_runpod(monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
     for key, expected in (("AKIAEXAMPLE", None), ("user_1", ("user_1", "secret"))):
         monkeypatch.setenv("AWS_ACCESS_KEY_ID", key)
-        assert access.s3_keys() == expected
+        assert s3_keys() == expected
 
 
 def test_the_supervisor_needs_only_the_standard_library():
     imported = set()
-    for file in (CHECKOUT / pod.__name__.replace(".", "/")).glob("*.py"):
+    for file in (CHECKOUT / remote.__name__.replace(".", "/")).glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name for alias in node.names}
@@ -60,18 +64,18 @@ def test_the_supervisor_needs_only_the_standard_library():
     assert imported and {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
 
 
-@needs_shared
-def test_the_stand_in_holds_both_sides_to_the_spec(bench):
+@pytest.mark.skipif(not spec.FILE.exists(), reason=f"no call is checked against RunPod's specification: no {spec.FILE}")
+def test_the_fake_server_holds_both_sides_to_the_spec(cloud):
     with pytest.raises(Refused, match=r"422.*interruptible"):
-        Account(bench.project).api.call("POST", "/pods", {"name": "a", "image": "b", "interruptible": True})
-    bench.service.violations.clear()
-    view = json.loads(json.dumps(bench.service.add_other_pod("a").view()))
+        Account(cloud.project).runpod.api.call("POST", "/pods", {"name": "a", "image": "b", "interruptible": True})
+    cloud.server.violations.clear()
+    view = json.loads(json.dumps(cloud.server.add_other_pod("a").view()))
     assert not spec.reply_errors("GET", "/v2/pods/a", 200, "application/json", view)
     assert spec.reply_errors("GET", "/v2/pods/a", 200, "application/json", {**view, "status": "DONE"})
 
 
-def test_the_stand_ins_s3_refuses_what_runpods_does(bench):
-    client, bucket = Account(bench.project).store.s3, {"Bucket": bench.volume.id}
+def test_the_fake_servers_s3_refuses_what_runpods_does(cloud):
+    client, bucket = Account(cloud.project).runpod.store.client, {"Bucket": cloud.volume.id}
     for call in (
         lambda: client.delete_objects(**bucket, Delete={"Objects": [{"Key": "a"}]}),
         lambda: client.get_bucket_location(**bucket),

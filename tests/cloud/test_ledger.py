@@ -65,19 +65,30 @@ def test_two_processes_lose_no_line(project):
     assert len(Ledger(project).rentals()) == 200
 
 
+def test_a_late_bill_is_pending_and_never_zero(cloud):
+    pod = cloud.server.add_other_pod("a", cost=0.36)
+    pod.end()
+    pod.created = pod.ended - 100
+    Ledger(cloud.project).record("a", **{**POD, "created": pod.created}, id=pod.id, asked=pod.created, ended=pod.ended)
+    for lag, basis in ((5400, "bill pending, by the clock"), (0, "as billed")):
+        cloud.server.bill_lag = lag
+        assert ("Bills pending: 1, for $0.010" in cloud.stickgen("pods")) == bool(lag)
+        assert [(one.usd, one.basis) for one in read_ledger(cloud.project)] == [(Decimal("0.01"), basis)]
+
+
 def test_a_newer_format_is_refused(project):
     Ledger(project).record("a", version=2)
     with pytest.raises(StickgenError, match="Upgrade stickgen"):
         read_ledger(project)
 
 
-def test_a_fresh_bill_may_raise_the_figure_but_only_a_settled_one_lowers_it(bench):
-    pod, ledger = bench.service.add_other_pod("a", cost=0.36), Ledger(bench.project)
+def test_a_fresh_bill_may_raise_the_figure_but_only_a_settled_one_lowers_it(cloud):
+    pod, ledger = cloud.server.add_other_pod("a", cost=0.36), Ledger(cloud.project)
     pod.end()
     pod.created = pod.ended - 50
     ledger.record("a", **{**POD, "created": pod.ended - 100}, id=pod.id, asked=pod.created, ended=pod.ended)
-    for billing, seconds, usd in ((3600, 50, "0.01"), (3600, 200, "0.02"), (0, 50, "0.005"), (0, 200, "0.005")):
-        bench.configure({"pod.seconds.billing": billing})
+    for billing, seconds, usd in ((3600, 50, "0.01"), (3600, 200, "0.02"), (0, 50, "0.005"), (0, 200, "0.02")):
+        cloud.configure({"pod.seconds.billing": billing})
         pod.created = pod.ended - seconds
-        Account(bench.project).square()
-        assert read_ledger(bench.project)[0].usd == Decimal(usd)
+        Account(cloud.project).update_bills()
+        assert read_ledger(cloud.project)[0].usd == Decimal(usd)

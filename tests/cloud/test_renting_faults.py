@@ -3,126 +3,144 @@
 import pytest
 
 from stickgen.cost.ledger import Ledger
-from tests.cloud.bench import wait_for
-from tests.cloud.standin.service import A4000, A5000, NO_CAPACITY, RTX3090
+from tests.cloud.fake.server import A4000, A5000, NO_CAPACITY, RTX3090
+from tests.cloud.harness import wait_for
 
 
-def creates(bench):
-    return bench.service.calls.count(("account", "POST", "/v2/pods"))
+def creates(cloud):
+    return cloud.server.calls.count(("account", "POST", "/v2/pods"))
 
 
-def test_no_capacity_takes_the_next_gpu_and_then_waits(bench):
-    bench.service.sold_out = {A4000}
-    bench.service.faults["no capacity"] = 2
-    assert "prepare waits for a pod" in bench.stickgen("run", "prepare", "--yes")
-    assert bench.gpus() == [RTX3090] and creates(bench) == 6
-    bench.assert_current("prepare")
-    bench.assert_settled()
+def test_no_capacity_takes_the_next_gpu_and_then_waits(cloud):
+    cloud.server.sold_out = {A4000}
+    cloud.server.faults["no capacity"] = 2
+    assert "prepare waits for a pod" in cloud.stickgen("run", "prepare", "--yes")
+    assert cloud.gpus() == [RTX3090] and creates(cloud) == 6
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_the_wait_for_capacity_is_bounded_and_keeps_what_was_done(bench):
-    bench.configure({"pod.seconds.capacity": 0.5, "stages.train.tier": "medium"})
-    bench.service.sold_out = {A5000}
-    said = bench.stickgen("run", "train", "--yes", fails=True)
+def test_the_wait_for_capacity_is_bounded_and_keeps_what_was_done(cloud):
+    cloud.configure({"pod.seconds.capacity": 0.5, "stages.train.tier": "medium"})
+    cloud.server.sold_out = {A5000}
+    said = cloud.stickgen("run", "train", "--yes", fails=True)
     assert "train got no pod in 0.5 s" in said and NO_CAPACITY in said
-    bench.assert_current("prepare")
-    bench.assert_settled()
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_429_and_a_short_outage_are_waited_out(bench):
-    bench.service.faults.update({"429 POST /v2/pods": 1, "429 GET /v2/pods": 1, "outage": 2})
-    bench.stickgen("run", "prepare", "--yes")
-    assert bench.gpus() == [A4000] and creates(bench) == 2
-    bench.assert_current("prepare")
-    bench.assert_settled()
+def test_429_and_a_short_outage_are_waited_out(cloud):
+    cloud.server.faults.update({"429 POST /v2/pods": 1, "429 GET /v2/pods": 1, "outage": 2})
+    cloud.stickgen("run", "prepare", "--yes")
+    assert cloud.gpus() == [A4000] and creates(cloud) == 2
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
 @pytest.mark.parametrize("fault", ["500 after create", "no answer to create"])
-def test_a_create_that_failed_but_worked_is_found_by_name(bench, fault):
-    bench.configure({"pod.seconds.lookup": 60, "pod.seconds.request": 3})
-    bench.service.faults.update({fault: 1, "hidden for lists": 3})
-    assert "looked for by name" in bench.stickgen("run", "prepare", "--yes")
-    assert creates(bench) == 1
-    bench.assert_current("prepare")
-    bench.assert_settled()
+def test_a_create_that_failed_but_worked_is_found_by_name(cloud, fault):
+    cloud.configure({"pod.seconds.lookup": 60, "pod.seconds.request": 3})
+    cloud.server.faults.update({fault: 1, "hidden for lists": 3})
+    assert "looked for by name" in cloud.stickgen("run", "prepare", "--yes")
+    assert creates(cloud) == 1
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_a_create_that_truly_failed_is_tried_again_a_bounded_number_of_times(bench):
-    bench.configure({"pod.seconds.lookup": 0.2})
-    bench.service.faults["500, no pod"] = 4
-    assert "more than pod.retries allows" in bench.stickgen("run", "prepare", "--yes", fails=True)
-    assert creates(bench) == 3
-    bench.stickgen("run", "prepare", "--yes")
-    bench.assert_current("prepare")
-    bench.assert_settled()
+def test_a_500_with_no_pod_takes_the_next_gpu_and_is_tried_a_bounded_number_of_times(cloud):
+    cloud.configure({"pod.seconds.lookup": 0.2, "pod.retries": 1})
+    cloud.server.broken_gpus = {A4000, RTX3090}
+    assert "more than pod.retries allows" in cloud.stickgen("run", "prepare", "--yes", fails=True)
+    assert creates(cloud) == 4
+    cloud.server.broken_gpus = {A4000}
+    cloud.stickgen("run", "prepare", "--yes")
+    assert cloud.gpus() == [RTX3090] and creates(cloud) == 6
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_a_pod_that_shows_only_after_it_was_given_up_is_ended(bench):
-    bench.configure({"pod.seconds.lookup": 0.2, "pod.retries": 0})
-    bench.service.fates = ["never starts"]
-    bench.service.faults.update({"500 after create": 1, "hidden for lists": 10**6})
-    bench.stickgen("run", "prepare", "--yes", fails=True)
-    bench.pods()[0].hidden_for = 0
-    assert "Ended pod" in bench.stickgen("pods")
-    bench.assert_settled()
+@pytest.mark.parametrize(("budget_gb", "vcpus", "disk"), [(1, 8, 22), (70, 8, 80), (100, 16, 121)])
+def test_a_cpu_pods_disk_is_within_its_limit_and_holds_the_data(cloud, budget_gb, vcpus, disk):
+    cloud.configure({"stages.prepare": {"tier": "cpu", "budget_gb": budget_gb}})
+    cloud.stickgen("run", "prepare", "--yes")
+    assert [(pod.request["cpu"]["vcpuCount"], pod.request["disk"]) for pod in cloud.pods()] == [(vcpus, disk)]
 
 
-def test_the_ledger_has_the_name_before_runpod_does(bench):
+def test_a_private_image_is_pulled_with_the_named_credential(cloud):
+    cloud.server.private_images, cloud.server.registries = {"me/private"}, {"reg_1": "my-hub"}
+    cloud.configure({"pod.image": "me/private", "pod.registry": "my-hbu"})
+    assert "Did you mean `my-hub`?" in cloud.stickgen("run", "prepare", "--dry-run", fails=True)
+    cloud.configure({"pod.registry": "my-hub"})
+    cloud.stickgen("run", "prepare", "--yes")
+    assert [pod.request["registry"] for pod in cloud.pods()] == ["reg_1"]
+
+
+def test_a_pod_that_shows_only_after_it_was_given_up_is_ended(cloud):
+    cloud.configure({"pod.seconds.lookup": 0.2, "pod.retries": 0, "tiers.small.gpus": [A4000]})
+    cloud.server.fates = ["never starts"]
+    cloud.server.faults.update({"500 after create": 1, "hidden for lists": 10**6})
+    cloud.stickgen("run", "prepare", "--yes", fails=True)
+    cloud.pods()[0].hidden_for = 0
+    assert "Ended pod" in cloud.stickgen("pods")
+    cloud.assert_settled()
+
+
+def test_the_ledger_has_the_name_before_runpod_does(cloud):
     known = []
-    bench.service.on_create = lambda request: known.append(request["name"] in Ledger(bench.project).rentals())
-    bench.service.faults["no credit"] = 1
-    assert "Add credit" in bench.stickgen("run", "prepare", "--yes", fails=True)
+    cloud.server.on_create = lambda request: known.append(request["name"] in Ledger(cloud.project).rentals())
+    cloud.server.faults["no credit"] = 1
+    assert "Add credit" in cloud.stickgen("run", "prepare", "--yes", fails=True)
     assert known == [True]
-    bench.assert_settled()
+    cloud.assert_settled()
 
 
-def test_pods_on_later_pages_are_followed_and_counted(bench):
-    bench.service.page_size = 1
-    others = [bench.service.add_other_pod(f"notebook {index}", cost=0.9) for index in range(2)]
-    bench.configure({"pod.seconds.capacity": 0})
-    assert "already cost $1.80 an hour" in bench.stickgen("run", "prepare", "--yes", fails=True)
+def test_pods_on_later_pages_are_followed_and_counted(cloud):
+    cloud.server.page_size = 1
+    others = [cloud.server.add_other_pod(f"notebook {index}", cost=0.9) for index in range(2)]
+    cloud.configure({"pod.seconds.capacity": 0})
+    assert "already cost $1.80 an hour" in cloud.stickgen("run", "prepare", "--yes", fails=True)
     others[1].cost = 0.1
-    bench.service.faults["500 after create"] = 1
-    bench.stickgen("run", "prepare", "--yes")
-    assert creates(bench) == 1 and bench.service.listed() == others
-    bench.assert_current("prepare")
-    bench.assert_settled()
+    cloud.server.faults["500 after create"] = 1
+    cloud.stickgen("run", "prepare", "--yes")
+    assert creates(cloud) == 1 and cloud.server.listed() == others
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_a_listed_price_above_the_cap_rents_nothing(bench):
-    bench.service.prices |= {A4000: 2.5, RTX3090: 2.01}
-    said = bench.stickgen("run", "--yes", fails=True)
+def test_a_listed_price_above_the_cap_rents_nothing(cloud):
+    cloud.server.prices |= {A4000: 2.5, RTX3090: 2.01}
+    said = cloud.stickgen("run", "--yes", fails=True)
     assert "(RTX 3090) costs $2.01 an hour, over cost.max_cost_per_hour ($2.00)" in said
-    assert not creates(bench) and not bench.service.uploads
+    assert not creates(cloud) and not cloud.server.uploads
 
 
-def test_a_pod_that_costs_more_than_listed_and_than_the_cap_is_ended(bench):
-    bench.service.charges[A4000] = 2.5
-    bench.service.fates = ["never starts"]
-    bench.stickgen("run", "prepare", "--yes")
-    assert bench.gpus() == [A4000, RTX3090]
-    assert bench.attempts() == [("prepare", "over price"), ("prepare", "done")]
-    bench.assert_current("prepare")
-    bench.assert_settled()
+def test_a_pod_that_costs_more_than_listed_and_than_the_cap_is_ended(cloud):
+    cloud.server.charges[A4000] = 2.5
+    cloud.server.fates = ["never starts"]
+    cloud.stickgen("run", "prepare", "--yes")
+    assert cloud.gpus() == [A4000, RTX3090]
+    assert cloud.attempts() == [("prepare", "over price"), ("prepare", "done")]
+    cloud.assert_current("prepare")
+    cloud.assert_settled()
 
 
-def test_two_launchers_at_once_share_the_ledger_and_the_hourly_cap(bench):
-    bench.stickgen("run", "train", "--yes")
-    bench.configure({"cost.max_cost_per_hour": 0.4})
-    bench.hold("left")
-    first = bench.launch("run", "left", "--yes")
-    bench.wait_at_work("left")
-    second = bench.launch("run", "right", "--yes")
+def test_two_launchers_at_once_share_the_ledger_and_the_hourly_cap(cloud):
+    cloud.stickgen("run", "train", "--yes")
+    cloud.configure({"cost.max_cost_per_hour": 0.4})
+    cloud.hold("left")
+    first = cloud.launch("run", "left", "--yes")
+    cloud.wait_at_work("left")
+    second = cloud.launch("run", "right", "--yes")
     wait_for(lambda: "right waits for a pod" in second.log.read_text() or second.poll() is not None)
-    assert "Another launcher is following" in bench.stickgen("attach", fails=True)
-    bench.release("left")
-    bench.finish(first), bench.finish(second)
-    assert bench.service.peak_usd_per_hour == 0.25
-    bench.assert_current("left", "right")
-    bench.assert_settled()
+    assert "Another launcher is following" in cloud.stickgen("attach", fails=True)
+    cloud.release("left")
+    cloud.finish(first), cloud.finish(second)
+    assert cloud.server.peak_usd_per_hour == 0.25
+    cloud.assert_current("left", "right")
+    cloud.assert_settled()
 
 
-def test_a_wrong_clock_is_refused_since_deadlines_go_by_it(bench):
-    bench.service.clock_skew = 600
-    assert "Set the clock" in bench.stickgen("run", "--yes", fails=True)
-    assert not creates(bench)
+def test_a_wrong_clock_is_refused_since_deadlines_go_by_it(cloud):
+    cloud.server.clock_skew = 600
+    assert "Set the clock" in cloud.stickgen("run", "--yes", fails=True)
+    assert not creates(cloud)

@@ -4,189 +4,219 @@ import json
 import shutil
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.cloud.bench import STAGES, wait_for
-from tests.cloud.standin import s3
-from tests.cloud.standin.service import A4000, A5000, API_KEY
-from tests.scratch import run
+from stickgen.cloud import bundle
+from stickgen.cloud.bundle import requirements
+from tests.cloud.fake import s3
+from tests.cloud.fake.server import A4000, A5000, API_KEY
+from tests.cloud.harness import STAGES, wait_for
+from tests.scratch import run, set_params
 
 
-def test_stages_on_one_tier_share_a_pod_and_are_locked_as_dvc_itself_would(bench, tmp_path):
-    bench.configure({"stages.prepare.tier": "cpu"})
-    local = shutil.copytree(bench.root, tmp_path / "local")
-    said = bench.stickgen("run", answer="y\n")
+def test_stages_on_one_tier_share_a_pod_and_are_locked_as_dvc_itself_would(cloud, tmp_path):
+    cloud.configure({"stages.prepare.tier": "cpu"})
+    local = shutil.copytree(cloud.root, tmp_path / "local")
+    said = cloud.stickgen("run", answer="y\n")
     assert said.index("Worst case: $10.00") < said.index("Go ahead?") < said.index("train wrote models/train")
     assert "live, Secure Cloud" in said and "To send:" in said and "so far" in said
-    assert bench.gpus() == [None, A4000]
-    assert bench.attempts() == [(stage, "done") for stage in STAGES]
-    bench.assert_current(*STAGES)
-    bench.assert_settled()
-    assert json.loads((bench.control / "train.environment").read_text())["STICKGEN_DEVICE"] == "cuda"
-    assert len(json.loads(bench.project.metrics("paid").read_text())["attempts"]) == 4
-    assert not list(bench.volume.folder.glob("stickgen/*/resume/*"))
+    assert cloud.gpus() == [None, A4000]
+    assert cloud.attempts() == [(stage, "done") for stage in STAGES]
+    cloud.assert_current(*STAGES)
+    cloud.assert_settled()
+    assert json.loads((cloud.control / "train.environment").read_text())["STICKGEN_DEVICE"] == "cuda"
+    assert len(json.loads(cloud.project.metrics("paid").read_text())["attempts"]) == 4
+    assert not list(cloud.volume.folder.glob("stickgen/*/resume/*"))
 
     run(local, "dvc", "repro")
-    locks = [yaml.safe_load((folder / "dvc.lock").read_text()) for folder in (local, bench.root)]
+    locks = [yaml.safe_load((folder / "dvc.lock").read_text()) for folder in (local, cloud.root)]
     assert locks[0] == locks[1]
-    assert "Everything is up to date" in bench.stickgen("run")
+    assert "Everything is up to date" in cloud.stickgen("run")
 
 
-def test_only_what_is_stale_runs_and_each_content_travels_once(bench):
-    bench.stickgen("run", "train", "--yes")
-    assert bench.stale() == {"left", "right"}
-    (bench.root / "data/raw/takes.txt").write_text("uncommitted\n")
-    bench.stickgen("run", "left", "--single-item", "--yes")
-    assert [len(bench.starts(stage)) for stage in STAGES] == [1, 1, 1, 0]
-    bench.stickgen("run", "left", "--yes")
-    assert (bench.root / "models/left/result.txt").read_text() == "uncommitted\nprepare\ntrain\nleft\n"
-    bench.stickgen("run", "train", "--force", "--yes")
-    assert [len(bench.starts(stage)) for stage in STAGES] == [3, 3, 2, 0]
-    sent = [key for key in bench.service.uploads if "/dvc/" in key]
+def test_only_what_is_stale_runs_and_each_content_travels_once(cloud):
+    cloud.stickgen("run", "train", "--yes")
+    assert cloud.stale() == {"left", "right"}
+    (cloud.root / "data/raw/takes.txt").write_text("uncommitted\n")
+    cloud.stickgen("run", "left", "--single-item", "--yes")
+    assert [len(cloud.starts(stage)) for stage in STAGES] == [1, 1, 1, 0]
+    cloud.stickgen("run", "left", "--yes")
+    assert (cloud.root / "models/left/result.txt").read_text() == "uncommitted\nprepare\ntrain\nleft\n"
+    cloud.stickgen("run", "train", "--force", "--yes")
+    assert [len(cloud.starts(stage)) for stage in STAGES] == [3, 3, 2, 0]
+    sent = [key for key in cloud.server.uploads if "/dvc/" in key]
     assert len(sent) == len(set(sent)) == 8  # Two versions of the takes, and six files of code and settings.
-    bench.assert_settled()
+    cloud.assert_settled()
 
 
-def test_nothing_is_rented_for_what_dvc_would_skip_or_restore(bench):
-    bench.stickgen("run", "--yes")
-    (bench.root / "data/raw/takes.txt").write_text("# Changes no output.\nraw\n")
-    bench.stickgen("run", "--yes")
-    assert [len(bench.starts(stage)) for stage in STAGES] == [2, 1, 1, 1]
-    (bench.root / "data/raw/takes.txt").write_text("raw\n")
-    shutil.rmtree(bench.root / "models")
-    assert "from DVC's cache" in bench.stickgen("run")
-    assert len(bench.pods()) == 2
-    bench.assert_current(*STAGES)
+def test_nothing_is_rented_for_what_dvc_would_skip_or_restore(cloud):
+    cloud.stickgen("run", "--yes")
+    (cloud.root / "data/raw/takes.txt").write_text("# Changes no output.\nraw\n")
+    cloud.stickgen("run", "--yes")
+    assert [len(cloud.starts(stage)) for stage in STAGES] == [2, 1, 1, 1]
+    (cloud.root / "data/raw/takes.txt").write_text("raw\n")
+    shutil.rmtree(cloud.root / "models")
+    assert "from DVC's cache" in cloud.stickgen("run")
+    assert len(cloud.pods()) == 2
+    cloud.assert_current(*STAGES)
 
 
-def test_a_dry_run_needs_no_key_and_a_no_rents_nothing(bench, monkeypatch, tmp_path):
-    bench.configure({"cost.spot_instances": True, "stages.left.tier": "medium"})
-    assert "Nothing was rented" in bench.stickgen("run", answer="n\n", fails=True)
-    bench.service.calls.clear()
+def test_a_dry_run_needs_no_key_and_a_no_rents_nothing(cloud, monkeypatch, tmp_path):
+    cloud.configure({"cost.spot_instances": True, "stages.left.tier": "medium"})
+    assert "Nothing was rented" in cloud.stickgen("run", answer="n\n", fails=True)
+    cloud.server.calls.clear()
     monkeypatch.delenv("RUNPOD_API_KEY")
     monkeypatch.setenv("HOME", str(tmp_path))
-    said = bench.stickgen("run", "left", "--dry-run")
+    said = cloud.stickgen("run", "left", "--dry-run")
     assert [line.split()[:5] for line in said.splitlines()[1:4]] == [
         ["1", "prepare", "RTX", "A4000", "0.25"],
         ["1", "train", "RTX", "A4000", "0.25"],
         ["2", "left", "RTX", "A5000", "0.27"],
     ]
     assert "unverified" in said and "withdrawn spot" in said and "To send: at most" in said
-    assert "Set RUNPOD_API_KEY" in bench.stickgen("run", "--yes", fails=True)
-    assert not (bench.service.calls or bench.service.uploads or bench.pods())
+    assert "Set RUNPOD_API_KEY" in cloud.stickgen("run", "--yes", fails=True)
+    assert not (cloud.server.calls or cloud.server.uploads or cloud.pods())
 
 
-def test_keys_stay_here_even_inside_a_dependency(bench):
+def test_keys_stay_here_even_inside_a_dependency(cloud):
     names = (".env", "data/raw/.env", "data/raw/set/.ssh/config", "stickgen/deploy.pem", ".git-credentials", "notes")
     for name in names:
-        (bench.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (bench.root / name).write_text(f"private {name}")
-    assert "Not sent, since they may hold keys: data/raw/.env" in bench.stickgen("run", "prepare", "--yes")
-    assert not [file for file in bench.volume.files() if b"private" in file.read_bytes()]
-    bench.assert_current("prepare")
-    (bench.root / "data/raw/download.txt").write_text(f"token: {API_KEY}")
-    assert "data/raw/download.txt holds a RunPod key" in bench.stickgen("run", "prepare", "--yes", fails=True)
-    bench.assert_settled()
+        (cloud.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (cloud.root / name).write_text(f"private {name}")
+    assert "Not sent, since they may hold keys: data/raw/.env" in cloud.stickgen("run", "prepare", "--yes")
+    assert not [file for file in cloud.volume.files() if b"private" in file.read_bytes()]
+    cloud.assert_current("prepare")
+    (cloud.root / "data/raw/download.txt").write_text(f"token: {API_KEY}")
+    assert "data/raw/download.txt holds a RunPod key" in cloud.stickgen("run", "prepare", "--yes", fails=True)
+    cloud.assert_settled()
 
 
-def test_a_result_whose_inputs_changed_meanwhile_is_kept_but_not_current(bench):
-    takes = bench.root / "data/raw/takes.txt"
-    bench.hold("prepare")
-    bench.stickgen("run", "train", "--yes", "--detach")
+def test_a_result_whose_inputs_changed_meanwhile_is_kept_but_not_current(cloud):
+    takes = cloud.root / "data/raw/takes.txt"
+    cloud.hold("prepare")
+    cloud.stickgen("run", "train", "--yes", "--detach")
     takes.write_text("edited\n")
-    bench.release("prepare")
-    assert "the inputs of train changed here" in bench.stickgen("attach")
-    assert bench.stale() == set(STAGES) and not (bench.root / "models").exists()
-    assert next(bench.project.state.glob("kept/*/models/train/result.txt")).read_text() == "raw\nprepare\ntrain\n"
+    cloud.release("prepare")
+    assert "the inputs of train changed here" in cloud.stickgen("attach")
+    assert cloud.stale() == set(STAGES) and not (cloud.root / "models").exists()
+    assert next(cloud.project.state.glob("kept/*/models/train/result.txt")).read_text() == "raw\nprepare\ntrain\n"
     takes.write_text("raw\n")
-    assert run(bench.root, "dvc", "repro", "train").stdout.count("is cached - skipping run") == 2
-    bench.assert_current("prepare", "train")
+    assert run(cloud.root, "dvc", "repro", "train").stdout.count("is cached - skipping run") == 2
+    cloud.assert_current("prepare", "train")
 
 
-def test_large_data_can_stay_on_the_volume_which_is_then_a_dvc_remote(bench):
-    bench.configure({"pod.leave_on_volume": ["data/prepared/"]})
-    bench.stickgen("run", "train", "--yes")
-    assert not (bench.root / "data/prepared").exists() and (bench.root / "models/train").exists()
-    bench.stickgen("volume", "clean", "--all", "--yes")
-    bench.stickgen("run", "train", "--single-item", "--force", "--yes")
-    bench.stickgen("run", "left", "--yes")
-    assert [len(bench.starts(stage)) for stage in STAGES] == [1, 2, 1, 0]
-    bench.assert_settled()
-    run(bench.root, "dvc", "repro", "--pull", AWS_ACCESS_KEY_ID=s3.ACCESS_KEY, AWS_SECRET_ACCESS_KEY=s3.SECRET_KEY)
-    assert [len(bench.starts(stage)) for stage in STAGES] == [1, 2, 1, 1]
-    bench.assert_current(*STAGES)
+def test_large_data_can_stay_on_the_volume_which_is_then_a_dvc_remote(cloud):
+    cloud.configure({"pod.leave_on_volume": ["data/prepared/"]})
+    cloud.stickgen("run", "train", "--yes")
+    assert not (cloud.root / "data/prepared").exists() and (cloud.root / "models/train").exists()
+    cloud.stickgen("volume", "clean", "--all", "--yes")
+    cloud.stickgen("run", "train", "--single-item", "--force", "--yes")
+    cloud.stickgen("run", "left", "--yes")
+    assert [len(cloud.starts(stage)) for stage in STAGES] == [1, 2, 1, 0]
+    cloud.assert_settled()
+    run(cloud.root, "dvc", "repro", "--pull", AWS_ACCESS_KEY_ID=s3.ACCESS_KEY, AWS_SECRET_ACCESS_KEY=s3.SECRET_KEY)
+    assert [len(cloud.starts(stage)) for stage in STAGES] == [1, 2, 1, 1]
+    cloud.assert_current(*STAGES)
 
 
-def test_jobs_run_independent_stages_on_pods_of_their_own(bench):
+def test_an_output_whose_parent_folder_is_missing_and_not_ignored_is_collected(cloud):
+    graph = cloud.root / "dvc.yaml"
+    graph.write_text(graph.read_text().replace("data/prepared", "new/deep/prepared"))
+    cloud.stickgen("run", "prepare", "--yes")
+    assert "prepare" not in cloud.stale() and (cloud.root / "new/deep/.gitignore").read_text() == "/prepared\n"
+
+
+def test_a_source_that_is_a_link_travels(cloud, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "more.txt").write_text("linked\n")
+    (cloud.root / "data/raw/source").symlink_to(elsewhere)
+    cloud.stickgen("run", "prepare", "--yes")
+    assert (cloud.root / "data/prepared/result.txt").read_text() == "linked\nraw\nprepare\n"
+    cloud.assert_current("prepare")
+
+
+def test_the_logger_gets_its_package_and_key_and_its_logs_come_home(cloud, monkeypatch):
+    monkeypatch.setenv("WANDB_API_KEY", key := "wandb-secret-7f3a")
+    set_params(cloud.root, {"runtime.logger": "wandb"})
+    assert requirements(cloud.project, "wandb")[0] == ["wandb"]
+    monkeypatch.setattr(bundle, "requirements", lambda *_: ([], []))
+    assert "logging with [key]" in cloud.stickgen("run", "prepare", "--yes")
+    assert (cloud.project.state / "logs/prepare/metrics.csv").read_text() == "step\n"
+    files = [*cloud.volume.files(), *filter(Path.is_file, cloud.project.state.rglob("*")), cloud.pods()[0].console]
+    assert key not in cloud.said and not [file for file in files if key.encode() in file.read_bytes()]
+
+
+def test_jobs_run_independent_stages_on_pods_of_their_own(cloud):
     def release_when_both_run():
         try:
-            wait_for(lambda: bench.starts("left") and bench.starts("right"))
+            wait_for(lambda: cloud.starts("left") and cloud.starts("right"))
         finally:
-            bench.release("left")
+            cloud.release("left")
 
-    bench.hold("left")
-    with bench.meanwhile(release_when_both_run):
-        bench.stickgen("run", "--jobs", "3", "--yes")
-    assert len(bench.pods()) == 2 and bench.service.peak_usd_per_hour == 0.5
-    bench.assert_current(*STAGES)
-    bench.assert_settled()
-
-
-def test_jobs_queue_at_the_hourly_cap(bench):
-    bench.configure({"cost.max_cost_per_hour": 0.4, "stages.left.tier": "medium", "stages.right.tier": "medium"})
-    assert "would pass cost.max_cost_per_hour" in bench.stickgen("run", "--jobs", "3", "--yes")
-    assert bench.gpus() == [A4000, A5000, A5000] and bench.service.peak_usd_per_hour == 0.27
-    bench.assert_current(*STAGES)
-    bench.assert_settled()
+    cloud.hold("left")
+    with cloud.meanwhile(release_when_both_run):
+        cloud.stickgen("run", "--jobs", "3", "--yes")
+    assert len(cloud.pods()) == 2 and cloud.server.peak_usd_per_hour == 0.5
+    cloud.assert_current(*STAGES)
+    cloud.assert_settled()
 
 
-def test_a_detached_pod_ends_itself_and_attach_goes_on_from_there(bench):
-    bench.configure({"stages.left.tier": "medium"})
-    bench.hold("train")
-    assert "Detached" in bench.stickgen("run", "left", "--yes", "--detach")
-    (pod,) = bench.pods()
-    assert [pod.name, "running"] == bench.stickgen("pods").splitlines()[1].split()[:2]
-    assert "has yet to finish with" in bench.stickgen("run", "train", "--yes", fails=True)
-    assert "still needs the volume" in bench.stickgen("volume", "clean", "--yes", fails=True)
-    bench.release("train")
+def test_jobs_queue_at_the_hourly_cap(cloud):
+    cloud.configure({"cost.max_cost_per_hour": 0.4, "stages.left.tier": "medium", "stages.right.tier": "medium"})
+    assert "would pass cost.max_cost_per_hour" in cloud.stickgen("run", "--jobs", "3", "--yes")
+    assert cloud.gpus() == [A4000, A5000, A5000] and cloud.server.peak_usd_per_hour == 0.27
+    cloud.assert_current(*STAGES)
+    cloud.assert_settled()
+
+
+def test_a_detached_pod_ends_itself_and_attach_goes_on_from_there(cloud):
+    cloud.configure({"stages.left.tier": "medium"})
+    cloud.hold("train")
+    assert "Detached" in cloud.stickgen("run", "left", "--yes", "--detach")
+    (pod,) = cloud.pods()
+    assert [pod.name, "running"] == cloud.stickgen("pods").splitlines()[1].split()[:2]
+    assert "has yet to finish with" in cloud.stickgen("run", "train", "--yes", fails=True)
+    assert "still needs the volume" in cloud.stickgen("volume", "clean", "--yes", fails=True)
+    cloud.release("train")
     wait_for(lambda: pod.ended)
-    assert ("pod", "DELETE", f"/v2/pods/{pod.id}") in bench.service.calls
-    assert "train wrote models/train" in bench.stickgen("attach")
-    assert bench.gpus() == [A4000, A5000]
-    bench.assert_current("prepare", "train", "left")
-    bench.assert_settled()
-    assert "no unfinished run" in bench.stickgen("attach")
+    assert ("pod", "DELETE", f"/v2/pods/{pod.id}") in cloud.server.calls
+    assert "train wrote models/train" in cloud.stickgen("attach")
+    assert cloud.gpus() == [A4000, A5000]
+    cloud.assert_current("prepare", "train", "left")
+    cloud.assert_settled()
+    assert "no unfinished run" in cloud.stickgen("attach")
 
 
 @pytest.mark.parametrize(("utilisation", "warned"), [(69, True), (70, False)])
-def test_an_idle_gpu_gets_one_warning(bench, utilisation, warned):
+def test_an_idle_gpu_gets_one_warning(cloud, utilisation, warned):
     def release_after_many_looks():
-        bench.wait_at_work("prepare")
-        seen = len(bench.service.calls)
-        wait_for(lambda: len(bench.service.calls) > seen + 30)
-        bench.release("prepare")
+        cloud.wait_at_work("prepare")
+        seen = len(cloud.server.calls)
+        wait_for(lambda: len(cloud.server.calls) > seen + 30)
+        cloud.release("prepare")
 
-    bench.service.utilisation = utilisation
-    bench.hold("prepare")
-    with bench.meanwhile(release_after_many_looks):
-        said = bench.stickgen("run", "prepare", "--yes")
+    cloud.server.utilisation = utilisation
+    cloud.hold("prepare")
+    with cloud.meanwhile(release_after_many_looks):
+        said = cloud.stickgen("run", "prepare", "--yes")
     assert f"GPU {utilisation}%" in said
     assert said.count("prepare keeps its RTX A4000 under 70% busy") == warned
 
 
-def test_without_auto_shutdown_the_last_pod_stays_until_reaped(bench):
-    bench.configure({"cost.auto_shutdown": False, "stages.prepare.tier": "cpu"})
-    assert "Left running" in bench.stickgen("run", "train", "--yes")
-    bench.assert_current("train")
-    assert "running" in bench.stickgen("pods")
-    assert [pod.status for pod in bench.pods()] == ["TERMINATED", "RUNNING"]
-    bench.stickgen("reap")
-    bench.assert_settled()
+def test_without_auto_shutdown_the_last_pod_stays_until_reaped(cloud):
+    cloud.configure({"cost.auto_shutdown": False, "stages.prepare.tier": "cpu"})
+    assert "Left running" in cloud.stickgen("run", "train", "--yes")
+    cloud.assert_current("train")
+    assert "running" in cloud.stickgen("pods")
+    assert [pod.status for pod in cloud.pods()] == ["TERMINATED", "RUNNING"]
+    cloud.stickgen("reap")
+    cloud.assert_settled()
 
 
-def test_only_what_the_image_lacks_is_installed_and_only_once(bench, tmp_path):
+def test_only_what_the_image_lacks_is_installed_and_only_once(cloud, tmp_path):
     with zipfile.ZipFile(wheel := tmp_path / "lacking-1.0-py3-none-any.whl", "w") as archive:
         about = "Metadata-Version: 2.1\nName: lacking\nVersion: 1.0\nRequires-Dist: torch\n"
         archive.writestr("lacking.py", "print('lacking is here')")
@@ -195,20 +225,21 @@ def test_only_what_the_image_lacks_is_installed_and_only_once(bench, tmp_path):
             "lacking-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
         )
         archive.writestr("lacking-1.0.dist-info/RECORD", "")
-    bench.service.image_environment["PIP_FIND_LINKS"] = str(tmp_path)
-    (bench.root / "pyproject.toml").write_text('[project]\ndependencies = ["lacking", "torch>=2.8"]\n')
-    graph = yaml.safe_load((bench.root / "dvc.yaml").read_text())
+    cloud.server.image_environment["PIP_FIND_LINKS"] = str(tmp_path)
+    (cloud.root / "pyproject.toml").write_text('[project]\ndependencies = ["lacking", "torch>=2.8"]\n')
+    graph = yaml.safe_load((cloud.root / "dvc.yaml").read_text())
     graph["stages"]["train"]["cmd"] = ["python3 -m lacking", graph["stages"]["train"]["cmd"]]
-    (bench.root / "dvc.yaml").write_text(yaml.safe_dump(graph))
-    bench.stickgen("run", "prepare", "--yes")
+    (cloud.root / "dvc.yaml").write_text(yaml.safe_dump(graph))
+    cloud.stickgen("run", "prepare", "--yes")
     wheel.unlink()
-    assert "lacking is here" in bench.stickgen("run", "train", "--yes")
-    bench.assert_current("prepare", "train")
-    (packages,) = bench.volume.folder.glob("stickgen/*/packages/*")
+    assert "lacking is here" in cloud.stickgen("run", "train", "--yes")
+    cloud.assert_current("prepare", "train")
+    (packages,) = cloud.volume.folder.glob("stickgen/*/packages/*")
     with tarfile.open(packages) as archive:
         assert "./lacking.py" in archive.getnames() and not [name for name in archive.getnames() if "torch" in name]
-    encoders = json.loads((bench.control / "train.environment").read_text())["HF_HOME"]
-    assert encoders.startswith(str(bench.volume.folder))
+    assert not (cloud.volume.folder / ".cache").exists()
+    encoders = json.loads((cloud.control / "train.environment").read_text())["HF_HOME"]
+    assert encoders.startswith(str(cloud.volume.folder))
 
 
 @pytest.mark.parametrize(
@@ -226,7 +257,7 @@ def test_only_what_the_image_lacks_is_installed_and_only_once(bench, tmp_path):
         ({"cost.max_usd_per_run": 0}, [], "cost.max_usd_per_run ($0.00) leaves too little"),
     ],
 )
-def test_a_mistake_is_refused_before_anything_is_rented(bench, changes, arguments, words):
-    bench.configure(changes)
-    assert words in bench.stickgen("run", *arguments, "--yes", fails=True)
-    assert not bench.pods()
+def test_a_mistake_is_refused_before_anything_is_rented(cloud, changes, arguments, words):
+    cloud.configure(changes)
+    assert words in cloud.stickgen("run", *arguments, "--yes", fails=True)
+    assert not cloud.pods()

@@ -53,4 +53,8 @@ if name == "train":
 Path("metrics").mkdir(exist_ok=True)
 Path(f"metrics/{name}.json").write_text(json.dumps({"version": 1, "lines": text.count("\n")}))
 shutil.rmtree(resume)
+(logs := Path(".stickgen/logs") / name).mkdir(parents=True, exist_ok=True)
+(logs / "metrics.csv").write_text("step\n")
+if key := os.environ.get("WANDB_API_KEY"):
+    print(f"logging with {key}")
 print(f"{name} wrote {out}")

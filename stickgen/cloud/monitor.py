@@ -1,0 +1,236 @@
+"""Following one pod from the launcher's side: its log, its results, and when to end it."""
+
+import json
+import shutil
+import tempfile
+import time
+from collections import deque
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+
+from stickgen.cloud.account import Account
+from stickgen.cloud.console import dollars, say
+from stickgen.cloud.provider import Json, Pod, State, in_parallel
+from stickgen.cloud.remote.files import Listing, unpack
+from stickgen.cloud.remote.status import Outcome
+from stickgen.cost.catalogue import short_name
+from stickgen.cost.ledger import Rental
+from stickgen.errors import StickgenError
+
+BUSY_PERCENT = 70
+IDLE_SAMPLES = 24  # Two minutes, which is longer than a stage takes to load.
+POLLS_A_LINE = 6
+Verdict = tuple[Outcome, str]
+
+
+class PodMonitor:
+    """A failed read of the volume says nothing of the pod, so nothing is concluded from one."""
+
+    def __init__(self, account: Account, name: str, deadline_told: float | None = None) -> None:
+        self.account, self.name, self.folder = account, name, f"pods/{name}"
+        self.status: Json = {}  # The last that could be read.
+        self.results: dict[str, Listing] = {}  # By stage, once every file has been seen in the store.
+        self.error: StickgenError | None = None  # Why the last read failed.
+        self.finished = False  # Whether the pod will write no more, and all that it wrote has been read.
+        self._deadline_told = deadline_told
+        self._started = False
+        self._logged = self._polls = 0
+        self._silent = 0.0
+        self._last_read: float | None = None
+        self._unlisted_since: float | None = None
+        self._stop_asked: float | None = None
+        self._stop_sent = False
+        self._use: deque[int] = deque(maxlen=IDLE_SAMPLES)
+        self._warned: set[str] = set()
+
+    @property
+    def rental(self) -> Rental:
+        return self.account.rental(self.name)
+
+    @property
+    def at_work(self) -> bool:
+        """Whether it can be left alone: its supervisor runs, on a host that works."""
+        return bool(self.status) and self.status.get("host_checked", True) and self.rental.ended is None
+
+    def poll(self, pod: Pod | None, pods: list[Pod], listed_at: float, stopping: bool) -> None:
+        """Read what the pod has written, and end it if that is due. `pod` is its entry in the list `pods`."""
+        self._unlisted_since = None if pod else self._unlisted_since or listed_at
+        gone = listed_at - (self._unlisted_since or listed_at + 1) >= self.account.provider.lag
+        if stopping:
+            self._stop_asked = self._stop_asked or time.monotonic()
+        try:
+            self._send_requests()
+            self._read_status()
+            self._read_results(every=gone)
+            self.error = None
+        except StickgenError as error:
+            if not self.error:
+                self.say(f"warning: {error} Trying again.")
+            self.error, self._last_read = error, None
+        if self.rental.ended is None and (verdict := self._verdict(pod, pods, gone)):
+            self.account.end(self.name, pod, *verdict)
+        elif pod:
+            self._show_progress(pod)
+        complete = self.status.get("outcome") and self.results.keys() >= set(self._done())
+        never_ran = self.rental.end_seen and not self._started
+        self.finished = not self.error and bool(complete or never_ran or gone)
+
+    def _send_requests(self) -> None:
+        store, rental = self.account.provider.store, self.rental
+        if rental.ended is not None:
+            return
+        with suppress(StickgenError):  # The next poll tries again.
+            if self._stop_asked and not self._stop_sent:
+                store.write(f"{self.folder}/stop", b"")
+                self._stop_sent = True
+            if self._deadline_told is None or abs(rental.deadline - self._deadline_told) > self.account.seconds.poll:
+                store.write(f"{self.folder}/deadline", repr(rental.deadline).encode())
+                self._deadline_told = rental.deadline
+
+    def _read_status(self) -> None:
+        content, now = self.account.provider.store.read(f"{self.folder}/status.json"), time.monotonic()
+        status, rental = _parsed(content) or self.status, self.rental
+        self._started |= content is not None  # Even an empty file shows that the supervisor ran.
+        if status.get("beat") != self.status.get("beat"):
+            self._silent = 0
+        elif self._started:
+            self._silent += now - (self._last_read or now)
+        if status.get("stage") != self.status.get("stage"):
+            self._use.clear()
+        self.status, self._last_read = status, now
+        if status and not rental.id:  # It came and went without ever being listed.
+            self.account.ledger.record(self.name, id=status["id"], created=rental.asked)
+        if rental.ended is None and (tries := self._tries(Outcome.RUNNING)) != rental.tries:
+            self.account.ledger.record(self.name, tries=tries)
+        if status.get("log_bytes") != self._logged:
+            with suppress(StickgenError):
+                self._show_log()
+
+    def _show_log(self) -> None:
+        fresh = self._started and self.account.provider.store.read(f"{self.folder}/log.txt", self._logged)
+        lines = (fresh or b"")[: (fresh or b"").rfind(b"\n") + 1]
+        self._logged += len(lines)
+        for line in lines.decode(errors="replace").splitlines():
+            self.say(line)
+
+    def _done(self) -> list[str]:
+        return [one["stage"] for one in self.status.get("tries", []) if one["outcome"] == Outcome.DONE]
+
+    def _read_results(self, every: bool) -> None:
+        """Take the results that the status announces, or `every` one there is: a last status can fail to be written."""
+        store = self.account.provider.store
+        for index, stage in enumerate(self.rental.stages):
+            if stage not in self.results and (every or self.status.get("outcome") or stage in self._done()):
+                files = _parsed(store.read(f"{self.folder}/result-{index}.json"))
+                if files is not None and all(in_parallel(store.holds, files.values())):
+                    self.results[stage] = files
+
+    def _verdict(self, pod: Pod | None, pods: list[Pod], gone: bool) -> Verdict | None:
+        """Return the outcome and the reason, once the pod is to be ended."""
+        if outcome := self.status.get("outcome"):
+            stays = self._may_linger() and self.results.keys() >= set(self._done())
+            return None if stays else (Outcome(outcome), self.status.get("reason", ""))
+        if pod is None:
+            if not gone or self.error:
+                return None
+            return (Outcome.LOST, "It vanished.") if self.rental.id else (Outcome.UNANSWERED, "No pod was made.")
+        return self._fault(pod, pods) or self._overdue(pod)
+
+    def _fault(self, pod: Pod, pods: list[Pod]) -> Verdict | None:
+        account = self.account
+        # Someone else's new pod may also break the cap, but that is no reason to end a pod that kept its price.
+        dearer = pod.usd_per_hour > self.rental.quoted_per_hour
+        if dearer and account.hourly_usd(pods) > account.config.cost.max_cost_per_hour:
+            return Outcome.OVER_PRICE, f"It costs {dollars(pod.usd_per_hour)} an hour."
+        if reason := account.provider.misplacement(pod):
+            return Outcome.NEVER_STARTED, reason
+        return None
+
+    def _overdue(self, pod: Pod) -> Verdict | None:
+        seconds = self.account.seconds
+        not_started = not self._started and (not self.error or pod.state is State.STARTING)
+        if self._stop_asked and (not_started or time.monotonic() - self._stop_asked > seconds.grace + 2 * seconds.poll):
+            return Outcome.INTERRUPTED, ""
+        if not_started and time.time() - self.rental.asked > seconds.start:
+            self._show_boot_log()
+            return Outcome.NEVER_STARTED, f"It gave no sign in {seconds.start:g} s (pod.seconds.start)."
+        if self._silent > seconds.silence:
+            return Outcome.LOST, f"It was silent for {seconds.silence:g} s."
+        return None
+
+    def _show_boot_log(self) -> None:
+        with suppress(StickgenError):
+            for line in self.account.provider.boot_log(self.rental.id):
+                self.say(line)
+
+    def _may_linger(self) -> bool:
+        asked = self.status.get("linger") and self.status.get("outcome") in (Outcome.DONE, Outcome.FAILED)
+        return bool(asked and not self._stop_asked and not self._unlisted_since)
+
+    def close(self, pod: Pod | None, more_to_do: bool) -> None:
+        """Record how a finished pod ended, and bring its training logs home."""
+        account, store = self.account, self.account.provider.store
+        outcome = Outcome(self.status.get("outcome") or self.rental.outcome)
+        reason = self.status.get("reason", self.rental.reason)
+        if outcome is Outcome.DONE and not self.results.keys() >= set(self._done()):
+            outcome, reason = Outcome.LOST, "Its results are not on the volume."
+        elif outcome is Outcome.LOST and self.results.keys() >= set(self.rental.stages):
+            outcome, reason = Outcome.DONE, ""
+        if self.rental.ended is None and more_to_do and outcome is not Outcome.FAILED:
+            account.end(self.name, pod, outcome, reason)
+        rental = self.rental
+        facts = {"outcome": outcome, "reason": reason, "tries": self._tries(outcome), "status_read": True}
+        if rental.ended is not None and not rental.end_seen and self.status:
+            facts["ended"] = min(rental.ended, self.status["beat"])
+        with suppress(StickgenError, OSError):
+            self._show_log()
+            for index, stage in enumerate(rental.stages):
+                if archive := store.read(f"{self.folder}/logs-{index}.tar"):
+                    _unpack_over(archive, account.project.state / "logs" / stage.replace("@", "-"))
+        if outcome is Outcome.LOST and not self._started:
+            self._show_boot_log()
+        account.ledger.record(self.name, **facts)
+        if rental.ended is None:
+            self.say(f"Left running at {dollars(rental.usd_per_hour)} an hour. `stickgen reap` ends it.")
+        else:
+            self.say(f"Ended: {outcome}{f', {dollars(self.rental.usd)}' if rental.priced else ''}. {reason}".rstrip())
+
+    def say(self, line: str) -> None:
+        say(f"[{self.name.rpartition('-')[2]}] {line}")
+
+    def _tries(self, outcome: Outcome) -> list[Json]:
+        """Return the attempts that the status lists, and then the one that it had under way."""
+        stage = self.status.get("stage")
+        last = {"stage": stage, "ended": None, "outcome": Outcome.DONE if stage in self.results else outcome}
+        return self.status.get("tries", []) + ([last] if stage else [])
+
+    def _show_progress(self, pod: Pod) -> None:
+        rental, stage = self.rental, self.status.get("set_up") and self.status.get("stage")
+        if pod.gpu_percent is not None and stage:
+            self._use.append(pod.gpu_percent)
+        if self._polls % POLLS_A_LINE == 0 and rental.priced:
+            spent = sum((one.usd for one in self.account.rentals(rental.run)), Decimal(0))
+            busy = f", GPU {self._use[-1]}%" if self._use else ""
+            self.say(f"{stage or ('setting up' if self.status else 'starting')}: {dollars(spent)} so far{busy}")
+        self._polls += 1
+        if stage and len(self._use) == IDLE_SAMPLES and max(self._use) < BUSY_PERCENT and stage not in self._warned:
+            self._warned.add(stage)
+            self.say(
+                f"warning: {stage} keeps its {short_name(rental.gpu)} under {BUSY_PERCENT}% busy. "
+                "A larger batch or a cheaper tier would waste less."
+            )
+
+
+def _parsed(content: bytes | None) -> Json | None:
+    """Return None for a file that is absent, or that the volume left empty."""
+    with suppress(ValueError):
+        return json.loads(content or b"")
+    return None
+
+
+def _unpack_over(archive: bytes, folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch) / "logs.tar").write_bytes(archive)
+        if unpack(file, Path(scratch) / "logs"):
+            shutil.copytree(Path(scratch) / "logs", folder, ignore_dangling_symlinks=True, dirs_exist_ok=True)

@@ -1,0 +1,131 @@
+"""Listings of files by content hash, and checked writes to the volume (or the SSH host's folder)."""
+
+import hashlib
+import json
+import os
+import shutil
+import tarfile
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+Listing = dict[str, list[Any]]  # Path from the project's root: [md5, bytes, executable]. MD5 is DVC's hash.
+TRIES = 6
+
+
+class VolumeError(OSError):
+    """The volume did not keep a write, most often because it is full."""
+
+
+def md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def describe(path: Path) -> list[Any]:
+    return [md5(path), path.stat().st_size, os.access(path, os.X_OK)]
+
+
+def is_under(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
+
+
+def under(files: Listing, folders: Iterable[str]) -> Listing:
+    folders = list(folders)
+    return {path: entry for path, entry in files.items() if is_under(path, folders)}
+
+
+def fingerprint(files: Listing) -> str:
+    return hashlib.sha256(json.dumps(sorted((path, entry[0]) for path, entry in files.items())).encode()).hexdigest()
+
+
+def object_key(md5: str) -> str:
+    """Return where a content is stored. It is the layout of a DVC remote, so that the volume is one."""
+    return f"dvc/files/md5/{md5[:2]}/{md5[2:]}"
+
+
+def put(source: Path | bytes, target: Path) -> None:
+    """Write `target` whole or not at all, and read it back: a network volume can leave a file empty with no error."""
+    scratch = target.with_name(f".partial-{uuid.uuid4().hex}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(source, bytes):
+            scratch.write_bytes(source)
+            expected = hashlib.md5(source, usedforsecurity=False).hexdigest()
+        else:
+            shutil.copyfile(source, scratch)
+            expected = md5(source)
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        size = scratch.stat().st_size
+        if md5(scratch) != expected or scratch.replace(target).stat().st_size != size:
+            raise OSError("it did not read back as written")
+    except OSError as error:
+        raise VolumeError(f"{target.name} could not be written: {error}") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink(missing_ok=True)
+
+
+def retry(action: Callable[[], object], pause: float) -> None:
+    """Call `action` until it raises no OSError, doubling the pause each time."""
+    for attempt in range(TRIES - 1):
+        with suppress(OSError):
+            action()
+            return
+        time.sleep(pause * 2**attempt)
+    action()
+
+
+def pack(folder: Path, archive: Path) -> None:
+    def wanted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        outward_link = member.issym() and Path(member.linkname).is_absolute()  # `unpack` would refuse it.
+        return None if ".partial-" in member.name or outward_link else member
+
+    with tarfile.open(archive, "w") as tar:
+        tar.add(folder, ".", filter=wanted)
+
+
+def unpack(archive: Path, folder: Path) -> bool:
+    """Return whether there was a whole archive to unpack. One that is damaged leaves no folder."""
+    if not archive.is_file():
+        return False
+    try:
+        with tarfile.open(archive) as tar:
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11 has it from 3.11.4.
+            tar.extractall(folder)
+    except tarfile.TarError:
+        shutil.rmtree(folder, ignore_errors=True)
+        return False
+    return True
+
+
+class FolderMirror:
+    """Keeps an archive of a folder on the volume, such as a stage's checkpoints.
+
+    A stage deletes its checkpoints as it ends. The archive lasts until the stage's outputs are safe too.
+    """
+
+    def __init__(self, folder: Path, archive: Path, pause: float) -> None:
+        self.folder, self.archive, self.pause = folder, archive, pause
+        retry(lambda: unpack(archive, folder), pause)
+        self.saved = self._state()
+
+    def save(self) -> None:
+        local = self.folder.with_name(f"{self.folder.name}.tar")
+        with suppress(FileNotFoundError):  # The stage was writing a newer one, which the next call takes.
+            state = self._state()
+            if state <= self.saved:  # Nothing new, or the stage is clearing up.
+                return
+            pack(self.folder, local)
+            if self._state() == state:
+                retry(lambda: put(local, self.archive), self.pause)
+                self.saved = state
+            local.unlink()
+
+    def _state(self) -> set[tuple[Path, int, int]]:
+        files = (file for file in self.folder.rglob("*") if ".partial-" not in str(file) and file.is_file())
+        return {(file, status.st_size, status.st_mtime_ns) for file in files if (status := file.stat()).st_size}

@@ -1,0 +1,190 @@
+"""Sets a machine up and runs a job's stages, on the machine's own disk."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from .files import FolderMirror, Listing, describe, fingerprint, md5, object_key, put, retry, under
+from .packages import install
+from .status import Outcome, PodStatus, Stop
+
+CUDA_PROBE = "import torch; [torch.ones(1, device=f'cuda:{index}').sum().item() for index in range(%d)]"
+
+
+class Worker:
+    """`home` is the project's folder on the volume. A job with no `image` is on an SSH host."""
+
+    def __init__(self, job: dict[str, Any], home: Path, status: PodStatus) -> None:
+        self.job, self.home, self.status, self.pause = job, home, status, job["poll_seconds"]
+        self.scratch = Path(tempfile.gettempdir()) / "stickgen" if job["image"] else status.folder / "scratch"
+        self.work = self.scratch / "project"
+        self.process: subprocess.Popen[str] | None = None
+        packages = self.scratch / "packages"
+        libraries = [str(self.work / job["package_root"]), str(packages), os.environ.get("PYTHONPATH")]
+        programs = [self.scratch / "bin", packages / "bin", Path(sys.executable).parent, os.environ["PATH"]]
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if name != "RUNPOD_API_KEY"},
+            "PATH": os.pathsep.join(map(str, programs)),
+            "PYTHONPATH": os.pathsep.join(filter(None, libraries)),
+            "PYTHONUNBUFFERED": "1",
+            "TQDM_MININTERVAL": "10",
+            "STICKGEN_DEVICE": "cuda" if job["gpus"] else "cpu",
+            "STICKGEN_DEVICES": str(job["gpus"] or 1),
+            **({"HF_HOME": str(home / "huggingface")} if job["image"] else {}),
+        }
+        if cores := os.environ.get("RUNPOD_CPU_COUNT"):
+            self.environment.setdefault("OMP_NUM_THREADS", cores)  # A container sees all of its host's cores.
+
+    def run(self) -> None:
+        files: Listing = dict(self.job["files"])
+        waiting = []
+        for index, stage in enumerate(self.job["stages"]):
+            try:
+                files |= json.loads(self._result(index).read_bytes())  # From before a restart.
+            except (OSError, ValueError):
+                waiting.append((index, stage))
+        if not waiting:
+            return
+        self.status.facts["stage"] = waiting[0][1]["name"]
+        self._set_up(files)
+        skipped: set[str] = set()
+        for index, stage in waiting:
+            same = index > 0 and stage["unchanged_if"] == fingerprint(under(files, stage["deps"]))
+            if same or skipped.intersection(stage["upstream"]):
+                skipped.add(stage["name"])  # The launcher still has its last outputs.
+            else:
+                files |= self._run_stage(index, stage)
+        self.status.facts["stage"] = None
+
+    def signal(self, number: int) -> None:
+        if process := self.process:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, number)
+
+    def _set_up(self, files: Listing) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.work.mkdir(parents=True)
+        # A pod's image has torch, so a bad host shows before any installing. An SSH host may have yet to get it.
+        steps = [self._check_cuda, partial(install, self.job, self.home, self.scratch, self._call)]
+        for step in steps if self.job["image"] else reversed(steps):
+            step()
+        command = self.scratch / "bin" / "stickgen"
+        command.parent.mkdir()
+        command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m stickgen "$@"\n')
+        command.chmod(0o755)
+        for path, entry in files.items():
+            self._fetch(path, entry)
+        self.status.facts["set_up"] = True
+
+    def _check_cuda(self) -> None:
+        if self.job["gpus"] and self._call([sys.executable, "-c", CUDA_PROBE % self.job["gpus"]]):
+            if self.job["image"]:
+                raise Stop(Outcome.BAD_HOST, "CUDA is not usable on it. Check pod.image and pod.min_cuda.")
+            raise Stop(Outcome.FAILED, f"CUDA is not usable with the torch of {sys.executable}.")
+        self.status.facts["host_checked"] = True
+
+    def _fetch(self, path: str, entry: list[Any]) -> None:
+        source, target = self.home / object_key(entry[0]), self.work / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            retry(lambda: shutil.copyfile(source, target), self.pause)
+        except FileNotFoundError:
+            raise Stop(Outcome.FAILED, f"{path} is not on the volume. Run again to send it.") from None
+        if md5(target) != entry[0] and md5(shutil.copyfile(source, target)) != entry[0]:
+            source.unlink()
+            raise Stop(Outcome.FAILED, f"The volume's copy of {path} was damaged, and is removed. Run again.")
+        target.chmod(0o755 if entry[2] else 0o644)
+
+    def _run_stage(self, index: int, stage: dict[str, Any]) -> Listing:
+        self.status.facts["stage"] = stage["name"]
+        self.status.say(f"Running {stage['name']}")
+        self.status.publish()
+        folders = [stage["wdir"], *(dep for dep in stage["deps"] if not (self.work / dep).exists())]
+        for folder in (*folders, *(Path(out).parent for out in stage["outs"])):
+            (self.work / folder).mkdir(parents=True, exist_ok=True)
+        name, state = stage["name"].replace("@", "-"), self.work / ".stickgen"
+        checkpoint = FolderMirror(state / "resume" / name, self.home / "resume" / f"{name}.tar", self.pause)
+        logs = FolderMirror(state / "logs" / name, self.status.folder / f"logs-{index}.tar", 0)
+        try:
+            for line in [stage["cmd"]] if isinstance(stage["cmd"], str) else stage["cmd"]:
+                if code := self._call(["/bin/sh", "-c", line], stage["wdir"], checkpoint.save):
+                    raise Stop(Outcome.FAILED, f"It exited with status {code}.")
+            files = self._store(stage["outs"])
+        finally:
+            with suppress(OSError):
+                logs.save()
+        retry(lambda: put(json.dumps(files).encode(), self._result(index)), self.pause)
+        self.status.end_try(Outcome.DONE)
+        self.status.publish()
+        with suppress(OSError):
+            checkpoint.archive.unlink()
+        return files
+
+    def _store(self, outs: list[str]) -> Listing:
+        """Copy a stage's outputs to the volume, by content hash."""
+
+        def store(file: Path, expected: str) -> None:
+            target = self.home / object_key(expected)
+            if not target.is_file() or md5(target) != expected:
+                put(file, target)
+
+        files = {}
+        for out in outs:
+            if not (self.work / out).exists():
+                raise Stop(Outcome.FAILED, f"It did not write {out}, which dvc.yaml lists as its output.")
+            for file in filter(Path.is_file, [self.work / out, *(self.work / out).rglob("*")]):
+                files[file.relative_to(self.work).as_posix()] = entry = describe(file)
+                retry(partial(store, file, entry[0]), self.pause)
+        return files
+
+    def _result(self, index: int) -> Path:
+        return self.status.folder / f"result-{index}.json"
+
+    def _call(self, command: list[str], folder: str = ".", meanwhile: Callable[[], None] = lambda: None) -> int:
+        """Run a command to its end, with its output in the log. On a halt it gets SIGTERM and time to checkpoint."""
+        status, lock = self.status, os.environ.get("STICKGEN_LOCK_FD")
+        if status.halt:
+            raise Stop(status.halt)
+        self.process = process = subprocess.Popen(
+            command, cwd=self.work / folder, env=self.environment, start_new_session=True,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            encoding="utf-8", errors="replace", pass_fds=[int(lock)] if lock else [],
+        )  # fmt: skip
+        output = threading.Thread(target=self._copy_output, args=(process.stdout,), daemon=True)
+        output.start()
+        pid_file = self.scratch / "stage.pid"  # For agent.py, which has no container to take down.
+        try:
+            pid_file.write_text(str(process.pid))
+            while process.poll() is None and not status.halt:
+                time.sleep(min(0.2, self.pause))
+                meanwhile()
+            if status.halt:
+                self.signal(signal.SIGTERM)
+            # The shell dies at once, but the pipe stays open until its children have checkpointed.
+            output.join(None if status.halt else 5)
+            if process.wait():
+                meanwhile()
+        finally:
+            self.signal(signal.SIGKILL)
+            self.process = None
+            pid_file.unlink(missing_ok=True)
+        if process.returncode and status.halt:
+            raise Stop(status.halt)
+        return process.returncode
+
+    def _copy_output(self, pipe: IO[str]) -> None:
+        for line in pipe:
+            if line.strip():
+                self.status.say(line.rstrip())
