@@ -1,27 +1,58 @@
-"""The work in a training stage, by arithmetic alone, so that it can be priced without torch."""
+"""Count a training stage's weights, FLOPs and bytes by arithmetic alone, so that it can be priced without torch."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
 from stickgen.motion.skeleton import MAX_FRAMES
+from stickgen.text.settings import EmbedSettings
 from stickgen.train.settings import LoraSettings, Schedule
 
-TEXT_WIDTHS = {"minilm": 384, "clip": 512, "hf": 768}  # A Hugging Face encoder is taken to be as wide as BERT.
+TEXT_WIDTHS = {"minilm": 384, "clip": 512, "hf": 768}  # An encoder whose config is not here is taken for BERT.
 CAPTION_TOKENS = 32  # The longest caption of a typical batch.
-_TOKEN_VALUES = FRAMES_PER_TOKEN * 53  # motion.features.FEATURES, whose module is slow to import.
+FEATURES = 53  # motion.features.FEATURES, whose module is slow to import.
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_TOKEN_VALUES = FRAMES_PER_TOKEN * FEATURES
 _INPUT_VALUES = _TOKEN_VALUES + FRAMES_PER_TOKEN * 18  # With the mask of known values.
+_ACTIVATION_PASSES = 3  # Written in the forward pass and read in the backward one, which also moves their gradients.
+_UPDATE_BYTES = 60  # Read and written for each trained weight by clipping, the optimiser and the EMA.
 
 
 @dataclass(frozen=True)
 class Work:
+    """What one training stage does in all, and what it holds."""
+
     steps: int
     frames: int
-    flops: float
+    flops: float  # Of the network's forward and backward passes, which GPUs share.
+    activation_bytes: float  # Moved to and from GPU memory by those passes.
+    update_flops: float  # Of the optimiser, which every GPU repeats.
+    update_bytes: float
     parameters: int
+    trained_parameters: int
+    checkpoint_bytes: int
     memory_gb: float  # Projected peak on one GPU in bf16, with the batch unsplit.
 
 
+def text_width(settings: EmbedSettings) -> int:
+    """Return the text encoder's width: from its config.json, if that is on this machine, or else TEXT_WIDTHS."""
+    if settings.encoder == "clip" or settings.weights == _MINILM:
+        return TEXT_WIDTHS["clip" if settings.encoder == "clip" else "minilm"]
+    from huggingface_hub import try_to_load_from_cache  # Slow to import.
+
+    try:
+        own = Path(settings.weights) / "config.json"
+        file = own if own.is_file() else try_to_load_from_cache(settings.weights, "config.json")
+        config = json.loads(Path(str(file)).read_bytes())
+    except (OSError, ValueError):
+        config = {}
+    widths = (config[key] for key in ("hidden_size", "d_model", "dim", "n_embd") if key in config)
+    return int(next(widths, TEXT_WIDTHS[settings.encoder]))
+
+
 def parameters(shape: Shape, text_width: int) -> int:
+    """Count the network's weights."""
     block = 6 * shape.width + 3 * shape.hidden + 6
     prompt = 2 * text_width + 2 * shape.width + 38
     rest = 9 * shape.width + _INPUT_VALUES + 2 * _TOKEN_VALUES + 107
@@ -31,7 +62,7 @@ def parameters(shape: Shape, text_width: int) -> int:
 def train_flops_per_frame(
     shape: Shape, frames: float, frozen: bool = False, words: int = CAPTION_TOKENS, text_width: int = 512
 ) -> float:
-    """Forward and backward, for clips of this length. Frozen weights need no gradient of their own."""
+    """Count forward and backward FLOPs, for clips of this length. Frozen weights need no gradient of their own."""
     width, tokens = shape.width, frames / FRAMES_PER_TOKEN
     blocks = shape.layers * (tokens * (4 * width + 3 * shape.hidden) + words * 2 * width)
     hidden = width * (blocks + tokens * 2 * _TOKEN_VALUES + words * width + 10 * width)
@@ -40,12 +71,39 @@ def train_flops_per_frame(
     return 2 * ((2 if frozen else 3) * hidden + (1 if frozen else 2) * inputs + 3 * attention) / frames
 
 
-def training_work(shape: Shape, schedule: Schedule, encoder: str, clips: int, mean_frames: float) -> Work:
+def lora_parameters(shape: Shape, text_width: int, rank: int) -> int:
+    """Count an adapter's weights: rank x (inputs + outputs) for each layer in train.stage.LORA_TARGETS."""
+    blocks = shape.layers * (12 * shape.width + 3 * shape.hidden)
+    return rank * (blocks + 2 * text_width + 12 * shape.width + 2 * _TOKEN_VALUES)
+
+
+def muon_flops(shape: Shape) -> float:
+    """Count one step's five Newton-Schulz iterations on each block's six matrices, all `width` on their short side."""
+    long_sides = 6 * shape.width + 3 * shape.hidden
+    return 5 * shape.layers * shape.width**2 * (4 * long_sides + 6 * 2 * shape.width)
+
+
+def training_work(shape: Shape, schedule: Schedule, text_width: int, clips: int, mean_frames: float) -> Work:
     """`clips` counts the training split with its mirrors; `mean_frames` is a drawn clip's mean length."""
-    steps, count = schedule.steps(clips), parameters(shape, TEXT_WIDTHS[encoder])
+    steps, count = schedule.steps(clips), parameters(shape, text_width)
+    rank = schedule.rank if isinstance(schedule, LoraSettings) else 0
+    trained = lora_parameters(shape, text_width, rank) if rank else count
+    muon = schedule.optimizer.name == "muon" and not rank  # Muon leaves LoRA's matrices to AdamW.
     frames = round(steps * schedule.batch_size * mean_frames)
-    flops = frames * train_flops_per_frame(shape, mean_frames, isinstance(schedule, LoraSettings))
-    tokens = schedule.batch_size * MAX_FRAMES / FRAMES_PER_TOKEN
-    activations = tokens * shape.layers * (40 * shape.width + 8 * shape.hidden)
-    # 26 bytes a weight: itself, its gradient, two Adam moments, the average, the best so far, a bf16 copy.
-    return Work(steps, frames, flops, count, 1 + (26 * count + activations) / 1e9)
+    stored_per_frame = shape.layers * (40 * shape.width + 8 * shape.hidden) / FRAMES_PER_TOKEN
+    # In fp32: the weights, their EMA, the best EMA so far, and Muon's one moment or AdamW's two.
+    checkpoint = 4 * (4 if muon else 5) * trained
+    # On the GPU, also the gradients, frozen weights, and a bf16 copy of every weight.
+    held = checkpoint + 6 * count + schedule.batch_size * MAX_FRAMES * stored_per_frame
+    return Work(
+        steps=steps,
+        frames=frames,
+        flops=frames * train_flops_per_frame(shape, mean_frames, frozen=bool(rank)),
+        activation_bytes=frames * stored_per_frame * _ACTIVATION_PASSES,
+        update_flops=steps * muon_flops(shape) * muon,
+        update_bytes=steps * trained * _UPDATE_BYTES,
+        parameters=count,
+        trained_parameters=trained,
+        checkpoint_bytes=checkpoint,
+        memory_gb=1 + held / 1e9,
+    )

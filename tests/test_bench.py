@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from stickgen.bench.quality import Run, search
 from stickgen.cli.main import app
-from stickgen.cost.rates import bench_rates
+from stickgen.cost.projection import bench_rates
 from stickgen.errors import StickgenError
 from stickgen.project import Project
 from tests.scratch import CHECKOUT

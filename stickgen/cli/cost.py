@@ -37,7 +37,7 @@ def _amount(text: str, least: float = 0) -> Any:
 
 Prices = Annotated[str | None, typer.Option(help="A shipped price book, or the path of your own.")]
 ProfileName = Annotated[str | None, typer.Option(help="A profile of params.yaml other than the active one.")]
-Clips = Annotated[int | None, typer.Option(min=1, max=10**10, help="Project for this many ten-second training clips.")]
+Clips = Annotated[int | None, typer.Option(min=1, max=10**10, help="Project for this many ten-second raw clips.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -65,7 +65,7 @@ def cost(
     prices: Prices = None,
     market: Annotated[str | None, typer.Option(help="One of the book's markets; its first by default.")] = None,
     volume_gb: Annotated[float | None, _amount("The volume's size; the configured or recommended by default.")] = None,
-    months: Annotated[float | None, _amount("Months of storage; 1 for a plan, 0 for --stale and past runs.")] = None,
+    months: Annotated[float | None, _amount("Months that the volume is kept; by default, while the run lasts.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Pods at a time, as in `stickgen run`.")] = 1,
     margin: Annotated[float, _amount("Multiply the hours by this, to allow for experiments.", 1)] = 1,
     budget: Annotated[float | None, _amount("Exit non-zero if the total may be over this many USD.")] = None,
@@ -73,10 +73,11 @@ def cost(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
-    """What each stage and variant will cost, or did."""
+    """Show what each stage and variant will cost, or did."""
     gc.disable()  # A fifth of this short command's time would go on collecting during imports.
-    from stickgen.cost import graph, reference, storage, views
+    from stickgen.cost import graph, storage, views
     from stickgen.cost.ledger import read_ledger
+    from stickgen.cost.prices import REFERENCE_BOOK, REFERENCE_STORAGE_GB
     from stickgen.cost.quote import choose_stages
 
     if as_json + as_csv + as_markdown > 1:
@@ -85,7 +86,7 @@ def cost(
         raise StickgenError(f"--profile, --clips and --jobs change projections only. Drop them, or `--hours {hours}`.")
     if hours == Kind.paid and (stale or margin != 1):
         raise StickgenError("--stale and --margin are about runs to come. Drop them, or `--hours paid`.")
-    pricer = _pricer(prices or (reference.PRICES if hours == Kind.reference else None), market, profile, clips)
+    pricer = _pricer(prices or (REFERENCE_BOOK if hours == Kind.reference else None), market, profile, clips)
     forecast = pricer.forecast
     chosen = choose_stages(pricer.graph, forecast.params, _names(stages), _names(variants), upstream=stale)
     if stale:
@@ -103,14 +104,16 @@ def cost(
         Kind.measured: lambda: pricer.measured(chosen),
         Kind.paid: lambda: pricer.paid(attempts),
     }
-    if months is None:
-        months = 1 if volume_gb is not None or (hours in (Kind.projected, Kind.reference) and not stale) else 0
+    if months is None and hours != Kind.projected:
+        months = 1 if volume_gb is not None or (hours == Kind.reference and not stale) else 0
+    if months is None and stale and volume_gb is None and pricer.book.storage.in_use is None:
+        months = 0
     if volume_gb is None:
-        planned = storage.volume_for(sum(reference.STORAGE_GB.values())) if hours == Kind.reference else None
+        planned = storage.volume_for(sum(REFERENCE_STORAGE_GB.values())) if hours == Kind.reference else None
         volume_gb = (
             pricer.config.volume_gb or planned or storage.recommended_volume(forecast, pricer.config, pricer.graph)
         )
-    quote = replace(quotes[hours]().with_margin(margin), volume_gb=volume_gb, months=months)
+    quote = quotes[hours]().with_margin(margin).with_volume(volume_gb, months)
     if stale:
         quote.notes.insert(0, f"Stale, with all that follows from them: {len(chosen)} of {len(pricer.graph)} stages.")
     if as_json:
@@ -123,10 +126,10 @@ def cost(
         table.notes += [views.summary(other) for other in others if other.lines]
         typer.echo(table.markdown() if as_markdown else table.text(), nl=False)
     if budget is not None:
-        _hold_to(budget, quote)
+        _check_budget(budget, quote)
 
 
-def _hold_to(budget: float, quote: "Quote") -> None:
+def _check_budget(budget: float, quote: "Quote") -> None:
     from stickgen.cost.prices import cents, exact
 
     if cents(quote.total.high) > exact(budget):
@@ -149,8 +152,7 @@ def gpus(
 ) -> None:
     """Rank cards for one stage by cost per run, in every market of every price book."""
     from stickgen.cost.graph import select
-    from stickgen.cost.offer_views import offers_json, offers_table
-    from stickgen.cost.offers import rank
+    from stickgen.cost.offers import offers_json, offers_table, rank
     from stickgen.cost.prices import load_book, shipped_books
 
     pricer = _pricer(prices, None, profile, clips)
@@ -161,26 +163,26 @@ def gpus(
     markets = [replace(pricer, book=book, market=name) for book in (pricer.book, *others) for name in book.markets]
     offers = [offer for one in markets for offer in rank(one, stage, with_tier=one is markets[0])]
     if as_json:
-        typer.echo(json.dumps(offers_json(pricer.forecast, stage, offers), indent=2))
+        typer.echo(json.dumps(offers_json(pricer, stage, offers), indent=2))
     else:
-        typer.echo(offers_table(pricer.forecast, stage, offers).text(), nl=False)
+        typer.echo(offers_table(pricer, stage, offers).text(), nl=False)
 
 
 @app.command()
 def storage(profile: ProfileName = None, clips: Clips = None, prices: Prices = None, as_json: AsJson = False) -> None:
-    """Budgeted, projected and actual disk space, and the volume to rent."""
+    """Show budgeted, projected and actual disk space, and the volume to rent."""
     from stickgen.cost import views
     from stickgen.cost.quote import Usd
-    from stickgen.cost.storage import over_budget, usage, volume_for
+    from stickgen.cost.storage import needed_gb, over_budget, usage, volume_for
 
     pricer = _pricer(prices, None, profile, clips)
     forecast, book, configured = pricer.forecast, pricer.book, pricer.config.volume_gb
     classes = usage(forecast, pricer.config, pricer.graph)
     total = views.total_usage(classes)
-    volume_gb = volume_for(total.projected_gb)
+    volume_gb = volume_for(needed := needed_gb(forecast, pricer.config, pricer.graph))
     warnings = [warning for stage in pricer.graph if (warning := over_budget(forecast.project, stage, pricer.config))]
     if configured and configured != volume_gb:
-        fit = "too small for the projection" if configured < total.projected_gb else "not the recommended size"
+        fit = "too small for the projection" if configured < needed else "not the recommended size"
         warnings.append(f"training.network_volume.size_gb is {configured}, which is {fit}.")
     if as_json:
         sizes = {
@@ -194,6 +196,7 @@ def storage(profile: ProfileName = None, clips: Clips = None, prices: Prices = N
             "corpus": forecast.corpus.label,
             "total": sizes.pop("total"),
             "classes": sizes,
+            "needed_gb": round(needed, 6),
             "recommended_volume_gb": volume_gb,
             "usd_per_month": views.usd_json(Usd.of(book.volume_usd(volume_gb)))["usd"],
             "warnings": warnings,

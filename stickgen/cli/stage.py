@@ -69,19 +69,18 @@ def stage(
     if name == "report":
         figures = json.loads((project.reports / "cost.json").read_bytes())
     elif figures is not None:  # Of several training processes, only the first has figures.
-        _write_metrics(project, name, figures)
+        _write_metrics(project, params, name, figures)
     if figures is not None and kind.headline:
         _write_summary(project, name, figures, *kind.headline)
 
 
-def _write_metrics(project: Project, name: str, figures: Figures) -> None:
+def _write_metrics(project: Project, params: "Params", name: str, figures: Figures) -> None:
     import psutil
 
-    from stickgen.cost.corpus import raw_size
+    from stickgen.cost.corpus import facts_for_quotes
     from stickgen.cost.storage import over_budget
 
-    if name == "ingest":  # With this, a later quote can tell that data/raw has changed.
-        figures["raw_clips"] = raw_size(project).clips
+    figures |= facts_for_quotes(project, params.select(), name)
     seconds = figures.pop("earlier_seconds", 0) + time.time() - psutil.Process().create_time()
     metrics = {"version": METRICS_VERSION, "seconds": round(seconds, 2), "device": "cpu", **figures}
     write_json(project.metrics(name), metrics)

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from stickgen.cost.catalogue import CPU, find_card
+from stickgen.cost.catalogue import CPU, gpu_id
 from stickgen.cost.prices import Book, load_book, shipped_books
 from stickgen.errors import StickgenError, nearest
 from stickgen.params import between, build, read_yaml
@@ -115,9 +115,9 @@ class Config:
         # A section whose lines are all commented out reads as null.
         file = build(_File, {key: value for key, value in content.items() if value is not None}, path)
         for name, tier in file.tiers.items():
-            tier.gpus = [find_card(gpu, f"{path}: a GPU of tiers.{name}", on_runpod=True).id for gpu in tier.gpus]
+            tier.gpus = [gpu_id(gpu, f"{path}: a GPU of tiers.{name}", on_runpod=True) for gpu in tier.gpus]
         if file.gpu.type is not None:
-            file.gpu.type = find_card(file.gpu.type, f"{path}: gpu.type", on_runpod=True).id
+            file.gpu.type = gpu_id(file.gpu.type, f"{path}: gpu.type", on_runpod=True)
         self._file = file
         self.path = path
         self.pod, self.hosts = file.pod, file.hosts

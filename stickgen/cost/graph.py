@@ -1,4 +1,4 @@
-"""The stages of dvc.yaml, as DVC reads them."""
+"""Read the stages of dvc.yaml through DVC, and select among them."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -49,7 +49,7 @@ def open_repo(project: Project, git: bool = False) -> Iterator[Any]:
 
 
 def read_graph(project: Project) -> Graph:
-    """Takes no lock, so it works while a stage runs. Leaves out the fingerprint stage, which `changed` runs here."""
+    """Read every stage but `fingerprint`, which `changed` runs here. Takes no lock, so it works during a run."""
     from dvc.dvcfile import ProjectFile
     from dvc.stage.loader import StageLoader
 
@@ -87,7 +87,7 @@ def cache_folder(project: Project) -> Path:
 
 
 def select(graph: Graph, targets: Iterable[str]) -> list[str]:
-    """The stages that DVC would take these names for: `sft` is every `sft@...`."""
+    """Return the stages that DVC would take these names for: `sft` is every `sft@...`."""
     chosen: set[str] = set()
     for target in targets:
         if not (named := {name for name in graph if target in (name, name.partition("@")[0])}):
@@ -113,7 +113,7 @@ def with_downstream(graph: Graph, stages: Iterable[str]) -> list[str]:
 
 
 def changed(project: Project) -> set[str]:
-    """The stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
+    """Return the stages that `dvc status` lists. It hashes their files, and refuses while a stage runs."""
     with open_repo(project, git=True) as repo:
         if any(getattr(stage, "name", None) == FINGERPRINT for stage in repo.index.stages):
             fingerprints.refresh(project)
@@ -123,5 +123,5 @@ def changed(project: Project) -> set[str]:
 
 
 def stale(project: Project, graph: Graph | None = None) -> list[str]:
-    """What `dvc repro` may rerun, in order: the changed stages and all their descendants."""
+    """Return what `dvc repro` may rerun, in order: the changed stages and all their descendants."""
     return with_downstream(graph or read_graph(project), changed(project))

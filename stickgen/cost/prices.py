@@ -1,4 +1,4 @@
-"""Price books: dated files of USD an hour by market and card, and USD a GB-month."""
+"""Price books (dated files of USD an hour and USD a GB-month), and the reference plan."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,21 +6,48 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from stickgen.cost.catalogue import CPU, find_card
+from stickgen.cost.catalogue import CPU, gpu_id
 from stickgen.errors import StickgenError, nearest
 from stickgen.params import between, build, read_yaml
 
 BOOKS = Path(__file__).with_name("books")
 INTERRUPTIBLE = ("spot", "interruptible")
+HOURS_A_MONTH = 730
+
+REFERENCE_BOOK = "runpod-2024-12"
+REFERENCE_NOTE = (
+    "The reference, 178.30 USD, is the 249 GPU hours that the three full-sized models were budgeted at in "
+    "December 2024, at that month's prices: a plan to compare with, and not a quote for this project."
+)
+_A4000, _A5000, _A100 = "NVIDIA RTX A4000", "NVIDIA RTX A5000", "NVIDIA A100-PCIE-40GB"
+# Card and hours. The plan has none for ingest, evaluation or the report.
+REFERENCE_HOURS = {
+    "embed": (_A4000, 4),
+    "curate": (_A4000, 2),
+    "pretrain@small": (_A4000, 12),
+    "sft@small": (_A4000, 8),
+    "lora@small": (_A4000, 5),
+    "pretrain@medium": (_A5000, 50),
+    "sft@medium": (_A5000, 15),
+    "lora@medium": (_A5000, 8),
+    "pretrain@large": (_A100, 100),
+    "sft@large": (_A100, 30),
+    "lora@large": (_A100, 15),
+}
+REFERENCE_STORAGE_GB = {"raw": 92, "processed": 24, "embedded": 17, "checkpoints": 4, "other": 3.5}
 
 
 def exact(number: float | Decimal) -> Decimal:
-    """The decimal that the number prints as: 0.1, not 0.1000000000000000055."""
+    """Return the decimal that the number prints as: 0.1, not 0.1000000000000000055."""
     return Decimal(str(number))
 
 
 def cents(usd: Decimal) -> Decimal:
     return usd.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def rent(hours: float, rate: Decimal, count: int = 1) -> Decimal:
+    return exact(round(hours, 9)) * rate * count
 
 
 @dataclass
@@ -64,7 +91,7 @@ class Book:
         return name or next(iter(self.markets))
 
     def rate(self, gpu: str, market: str | None = None) -> Decimal | None:
-        """USD an hour for one card, by id, or for `CPU`. None where the book has no price."""
+        """Return USD an hour for one card, by id, or for `CPU`; None where the book has no price."""
         return self.markets[self.market(market)].get(gpu)
 
     def volume_usd(self, gb: float, months: float = 1, idle: bool = False) -> Decimal | None:
@@ -85,7 +112,7 @@ def shipped_books() -> list[str]:
 
 
 def load_book(name: str) -> Book:
-    """A shipped book by name, or the user's own by its path."""
+    """Load a shipped book by name, or the user's own by its path."""
     path = BOOKS / f"{name}.yaml" if name in shipped_books() else Path(name)
     if not path.is_file():
         raise StickgenError(
@@ -99,7 +126,7 @@ def load_book(name: str) -> Book:
 def _rates(prices: dict[str, Any], where: str) -> dict[str, Decimal]:
     rates = {}
     for name, price in prices.items():
-        gpu = CPU if name.upper() == CPU else find_card(name, f"{where}: a GPU").id
+        gpu = CPU if name.upper() == CPU else gpu_id(name, f"{where}: a GPU")
         if gpu in rates:
             raise StickgenError(f"{where} prices {gpu} twice. Keep one line.")
         if price is not None:
@@ -108,7 +135,7 @@ def _rates(prices: dict[str, Any], where: str) -> dict[str, Decimal]:
 
 
 def _rate(price: Any, where: str) -> Decimal:
-    """A range [low, high] is planned at its middle."""
+    """Parse a price. A range [low, high] is planned at its middle."""
     try:
         ends = [exact(end) for end in (price if isinstance(price, list) and len(price) == 2 else [price])]
         if all(end.is_finite() for end in ends) and 0 <= ends[0] <= ends[-1]:

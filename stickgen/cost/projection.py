@@ -1,17 +1,22 @@
-"""How long a stage will take on a card, from its steps and FLOPs and the assumptions below."""
+"""Project how long a stage will take on a card: from its work and the assumptions below, or from a measured run."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from stickgen.cost.catalogue import CARDS, CPU
+from stickgen.cost.catalogue import CARDS, CPU, DEFAULT_CARD, Card, known_card
 from stickgen.cost.corpus import Corpus, find_corpus, read_metrics
-from stickgen.cost.rates import Rate, bench_rates, closest, is_frozen, local_rates, stage_rates
+from stickgen.cost.ledger import read_ledger
+from stickgen.files import read_json
 from stickgen.model.settings import Shape
 from stickgen.profiles import Params
-from stickgen.project import PHASES, Project
-from stickgen.sizing import Work, training_work
+from stickgen.project import METRICS_VERSION, PHASES, Project
+from stickgen.sizing import Work, text_width, training_work
 from stickgen.train.settings import Schedule
+
+LORA_KINDS = ("lora", "adapter")
 
 
 class Span(NamedTuple):
@@ -29,13 +34,16 @@ class Span(NamedTuple):
         return (self.low + self.high) / 2
 
 
-UTILISATION = Span(0.10, 0.25)  # Of the card's peak rate.
+MATMUL_SHARE = Span(0.2, 0.4)  # Of the card's peak rate, while it multiplies matrices.
+BANDWIDTH_SHARE = Span(0.3, 0.6)  # Of its memory bandwidth, while it does everything else.
 STEP_FLOOR_MS = Span(10, 30)  # A small network on a big card waits for Python and kernel launches.
+CHECKPOINT_GB_PER_S = Span(1, 4)  # Training waits for the copy to host memory. The file is written in the background.
+VALIDATIONS, VALIDATION_STEPS = 20, 5  # At most, in a stage; and the training steps that one takes as long as.
 LOAD_SECONDS = Span(30, 120)  # Imports, loading, compiling and saving, in each stage that uses torch.
 POD_START_HOURS = Span(2 / 60, 6 / 60)
 MEASURED_SPREAD = 0.1  # Either side of a measured rate: hosts differ.
 ITEMS_PER_SECOND = {
-    "ingest": Span(10, 50),
+    "ingest": Span(60, 300),
     "embed": Span(1000, 5000),
     "curate": Span(100, 500),
     "evaluate": Span(10, 50),
@@ -45,7 +53,8 @@ SIZE_EXPONENT = 0.7  # A CPU's time grows more slowly than the FLOPs do: wider p
 OTHER_MEMORY_GB = 3.0  # The text encoder, the evaluator or sampling.
 
 ASSUMPTIONS = (
-    f"{UTILISATION.low:.0%} to {UTILISATION.high:.0%} of a card's peak rate, "
+    f"{MATMUL_SHARE.low:.0%} to {MATMUL_SHARE.high:.0%} of a card's peak rate, "
+    f"{BANDWIDTH_SHARE.low:.0%} to {BANDWIDTH_SHARE.high:.0%} of its memory bandwidth, "
     f"at least {STEP_FLOOR_MS.low:g} to {STEP_FLOOR_MS.high:g} ms a step, "
     f"{LOAD_SECONDS.low:g} to {LOAD_SECONDS.high:g} s to load a stage "
     f"and {POD_START_HOURS.low * 60:g} to {POD_START_HOURS.high * 60:g} min to start a pod"
@@ -63,6 +72,80 @@ class LocalEstimate:
     device: str
     seconds: float
     basis: str
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A training speed that was measured, by a stage or by `stickgen bench`."""
+
+    source: str  # A stage, or "bench small".
+    device: str
+    devices: int
+    frames_per_s: float
+    size: float  # FLOPs a frame with every weight trained, so that LoRA runs compare with the others.
+    frames_per_step: float | None  # The benchmark records neither this nor the next.
+    load_seconds: float | None  # The stage's time outside its training steps.
+    written: float
+
+    @property
+    def gpu(self) -> str:
+        card = known_card(self.device)
+        return card.id if card else self.device
+
+
+def is_lora(stage: str) -> bool:
+    return stage.partition("@")[0] in LORA_KINDS
+
+
+def stage_rates(project: Project) -> list[Rate]:
+    rates = []
+    for kind in ("pretrain", "sft", *LORA_KINDS):
+        for file in sorted(project.metrics(kind).parent.glob(f"{kind}-*.json")):
+            run = read_json(file, METRICS_VERSION)
+            if run.get("frames_per_s") and run.get("steps"):
+                rates.append(
+                    Rate(
+                        file.stem.replace("-", "@", 1),
+                        run["device_name"],
+                        run["devices"],
+                        run["frames_per_s"],
+                        run["flops_per_s"] / run["frames_per_s"] * (1.5 if kind in LORA_KINDS else 1),
+                        run["frames"] / run["steps"],
+                        max(0, run["seconds"] - run["train_seconds"]),
+                        file.stat().st_mtime,
+                    )
+                )
+    return rates
+
+
+def bench_rates(project: Project) -> list[Rate]:
+    rates = []
+    for file in sorted((project.state / "bench").glob("*.json")):
+        run = read_json(file, METRICS_VERSION)
+        speed, written = run["train_frames_per_s"], file.stat().st_mtime
+        rates.append(
+            Rate(f"bench {file.stem}", run["device_name"], 1, speed, run["flops_per_s"] / speed, None, None, written)
+        )
+    return rates
+
+
+def local_rates(project: Project, rates: Iterable[Rate]) -> list[Rate]:
+    """Keep the rates of the device that this machine used last. A stage's metrics may have come from a pod."""
+    rented = {(attempt.stage, attempt.gpu) for attempt in read_ledger(project) if attempt.outcome == "done"}
+    own = [rate for rate in rates if (rate.source, rate.gpu) not in rented]
+    latest = max(own, key=lambda rate: rate.written, default=None)
+    return [rate for rate in own if latest and rate.device == latest.device]
+
+
+def closest(rates: Iterable[Rate], stage: str, size: float) -> Rate | None:
+    """Return the run most like a stage: by the network's size, then by being that stage, or of its kind."""
+
+    def distance(rate: Rate) -> float:
+        unlike = (rate.source != stage) + (rate.source.partition("@")[0] != stage.partition("@")[0])
+        unlike += 2 * (is_lora(rate.source) != is_lora(stage)) + 4 * (rate.load_seconds is None)
+        return abs(math.log(rate.size / size)) + 0.1 * unlike
+
+    return min(rates, key=distance, default=None)
 
 
 def variant_of(params: Params, stage: str) -> str | None:
@@ -88,10 +171,15 @@ class Forecast:
         return find_corpus(self.project, self.profile, self._clips)
 
     @cached_property
+    def text_width(self) -> int:
+        return text_width(self.profile.embed)
+
+    @cached_property
     def rates(self) -> list[Rate]:
         return stage_rates(self.project) + (bench_rates(self.project) if self.live else [])
 
     def training(self, stage: str) -> tuple[Shape, Schedule] | None:
+        """Return a training stage's settings, or None for any other stage."""
         kind, _, name = stage.partition("@")
         variant = variant_of(self.params, stage)
         if variant is None or kind not in (*PHASES, "adapter"):
@@ -100,31 +188,28 @@ class Forecast:
         return self.profile.model[variant], schedules[name]
 
     def work(self, stage: str) -> Work | None:
-        """None for a stage that trains no generator."""
+        """Return a training stage's work, or None for any other stage."""
         if (found := self.training(stage)) is None:
             return None
         shape, schedule = found
         pretraining = stage.startswith("pretrain@")
         drawn = self.corpus.pretrain if pretraining else self.corpus.drawn_from(getattr(schedule, "sources", []))
-        return training_work(shape, schedule, self.profile.embed.encoder, drawn.clips, max(1, drawn.mean_frames))
+        return training_work(shape, schedule, self.text_width, drawn.clips, max(1, drawn.mean_frames))
 
     def memory_gb(self, stage: str) -> float:
         work = self.work(stage)
         return work.memory_gb if work else 0 if stage in ("ingest", "curate", "report") else OTHER_MEMORY_GB
 
     def estimate(self, stage: str, gpu: str, count: int = 1) -> Estimate | None:
-        """None where nothing is known: a stage of the user's own, or training on a CPU pod."""
+        """Project a stage's hours. None where nothing is known: a stage of the user's own, or training on a CPU pod."""
         if (work := self.work(stage)) is None:
             seconds = self._other_seconds(stage)
             return Estimate(seconds.times(1 / 3600), "assumed rate") if seconds else None
-        if gpu not in CARDS:
+        if gpu == CPU:
             return None
-        at_peak = work.flops / work.steps / count / (CARDS[gpu].tflops * 1e12)
-        step = Span(
-            max(STEP_FLOOR_MS.low / 1000, at_peak / UTILISATION.high),
-            max(STEP_FLOOR_MS.high / 1000, at_peak / UTILISATION.low),
-        )
-        load, basis = LOAD_SECONDS, "assumed rate"
+        step = _step_seconds(work, CARDS.get(gpu, DEFAULT_CARD), count)
+        load = LOAD_SECONDS.plus(self._pause_seconds(work, step))
+        basis = "assumed rate" if gpu in CARDS else f"assumed rate of an {DEFAULT_CARD.name}"
         if rate := closest((rate for rate in self.rates if rate.gpu == gpu), stage, _size(stage, work)):
             # The truth lies between the measured time a step and the measured FLOPs a second.
             frames = work.frames / work.steps
@@ -137,6 +222,13 @@ class Forecast:
                 load = Span(rate.load_seconds, rate.load_seconds)
         return Estimate(step.times(work.steps).plus(load).times(1 / 3600), basis)
 
+    def _pause_seconds(self, work: Work, step: Span) -> Span:
+        """Return the time that training stands still for checkpoints and validation."""
+        every = self.params.runtime.checkpoint_seconds
+        saved_gb = [work.steps * end / max(every, end) * work.checkpoint_bytes / 1e9 for end in step]
+        copying = Span(saved_gb[0] / CHECKPOINT_GB_PER_S.high, saved_gb[1] / CHECKPOINT_GB_PER_S.low)
+        return copying.plus(STEP_FLOOR_MS.times(VALIDATIONS * VALIDATION_STEPS / 1000))
+
     def _other_seconds(self, stage: str) -> Span | None:
         kind = stage.partition("@")[0]
         if kind == "report":
@@ -145,14 +237,14 @@ class Forecast:
             return STEP_FLOOR_MS.times(self.profile.evaluator.steps / 1000).plus(LOAD_SECONDS)
         if kind not in ITEMS_PER_SECOND:
             return None
-        settings = self.profile.evaluate
-        sampled = len(PHASES) * (settings.seeds * min(settings.max_clips, self.corpus.clips) + settings.samples)
-        items = {"embed": self.corpus.texts, "evaluate": sampled}.get(kind, self.corpus.clips)
+        settings, clips = self.profile.evaluate, self.corpus.ingested.clips
+        sampled = len(PHASES) * (settings.seeds * min(settings.max_clips, clips) + settings.samples)
+        items = {"embed": self.corpus.ingested.texts, "evaluate": sampled}.get(kind, clips)
         seconds = Span(items / ITEMS_PER_SECOND[kind].high, items / ITEMS_PER_SECOND[kind].low)
         return seconds.plus(LOAD_SECONDS if kind in ("embed", "evaluate") else Span(5, 20))
 
     def local(self, stage: str) -> LocalEstimate | None:
-        """The stage on this machine, at the speed measured here. None until something has been measured."""
+        """Project the stage on this machine, at the speed measured here. None until something has been measured."""
         last = read_metrics(self.project, stage)
         if (work := self.work(stage)) is None:
             same_work = last and self._clips is None and self.profile_name == self.params.profile
@@ -169,5 +261,16 @@ class Forecast:
         return LocalEstimate(rate.device, load + seconds, f"rate of {rate.source}")
 
 
+def _step_seconds(work: Work, card: Card, count: int) -> Span:
+    """Add a step's matrix products, bound by FLOPs, to its other kernels, bound by memory bandwidth."""
+    multiplying = (work.flops / count + work.update_flops) / work.steps / (card.tflops * 1e12)
+    moving = (work.activation_bytes / count + work.update_bytes) / work.steps / (card.bandwidth_gb_s * 1e9)
+    return Span(
+        max(STEP_FLOOR_MS.low / 1000, multiplying / MATMUL_SHARE.high + moving / BANDWIDTH_SHARE.high),
+        max(STEP_FLOOR_MS.high / 1000, multiplying / MATMUL_SHARE.low + moving / BANDWIDTH_SHARE.low),
+    )
+
+
 def _size(stage: str, work: Work) -> float:
-    return work.flops / work.frames * (1.5 if is_frozen(stage) else 1)
+    """Return a stage's FLOPs a frame, as `Rate.size` counts them."""
+    return work.flops / work.frames * (1.5 if is_lora(stage) else 1)

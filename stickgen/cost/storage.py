@@ -1,4 +1,4 @@
-"""Disk space: budgeted, projected and taken, and the checks before and after a stage."""
+"""Disk space as budgeted, projected and taken, and the checks before and after a stage."""
 
 import json
 import math
@@ -8,22 +8,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stickgen.cost.config import Config, load_config
-from stickgen.cost.corpus import FRAME_BYTES, Corpus, files_under, from_processed, from_raw, size_of
+from stickgen.cost.corpus import Corpus, Size, files_under, from_raw, read_metrics, size_of, text_size
 from stickgen.cost.graph import cache_folder, read_graph
 from stickgen.cost.projection import Forecast
-from stickgen.cost.rates import is_frozen
 from stickgen.errors import StickgenError
+from stickgen.files import damaged
+from stickgen.motion.skeleton import JOINTS
 from stickgen.profiles import Params, load_params
 from stickgen.project import PHASES, Project
-from stickgen.sizing import TEXT_WIDTHS, parameters
+from stickgen.sizing import FEATURES, Work, training_work
 
 GB = 1e9
 CLASSES = ("raw", "processed", "embedded", "checkpoints", "other")
 FREE_SHARE = 0.3
 COPIES = 2  # An output, and its copy in DVC's cache.
+CHECKPOINTS = 3  # Two are kept while the next is written. All are deleted when the stage ends.
 ENVIRONMENT_GB = 3.5  # The packages and text encoder that pods keep on the volume.
-VECTORS_PER_TEXT = 14  # Its tokens and the pooled vector, in half precision.
-RESUME_BYTES_PER_WEIGHT = 2 * 20  # Two checkpoints, each with the weights, their average, the best and two moments.
+JOINTS_BYTES, FEATURES_BYTES, SIGNATURE_BYTES = 4 * 3 * len(JOINTS), 4 * FEATURES, 4 * 12  # A frame, in float32.
+SQLITE_OVERHEAD = 1.07
 SAMPLE_BYTES = 300e3
 
 
@@ -35,7 +37,7 @@ class Usage:
 
 
 def output_of(project: Project, stage: str) -> tuple[str, Path | None]:
-    """A stage's class and the folder that it fills. By kind, since loading DVC would add a second to each stage."""
+    """Return a stage's class and output folder. By kind, since loading DVC would add a second to each stage."""
     kind, _, name = stage.partition("@")
     if kind in PHASES:
         return "checkpoints", project.models / name / kind
@@ -49,48 +51,73 @@ def output_of(project: Project, stage: str) -> tuple[str, Path | None]:
     }.get(kind, ("other", None))
 
 
-def projected_bytes(forecast: Forecast, stage: str, corpus: Corpus | None = None) -> float:
-    """A stage's output, the cache's copy, and what it keeps under .stickgen/ at its peak."""
+def projected_bytes(forecast: Forecast, stage: str) -> float:
+    """Project the most that a stage holds at once."""
+    return _kept_bytes(forecast, stage) + _checkpoint_bytes(forecast, stage)
+
+
+def _kept_bytes(forecast: Forecast, stage: str) -> float:
+    """Project what a finished stage leaves: its output, DVC's copy, and its own cache under .stickgen/."""
     profile, kind = forecast.profile, stage.partition("@")[0]
-    text_width = TEXT_WIDTHS[profile.embed.encoder]
-    if training := forecast.training(stage):
-        weights = parameters(training[0], text_width)
-        if is_frozen(stage):  # Two thin matrices beside each square one.
-            weights = round(weights * min(1, 2 * getattr(training[1], "rank", 0) / training[0].width))
-        return weights * (4 * COPIES + RESUME_BYTES_PER_WEIGHT)
-    if kind == "evaluator":
-        return 4 * COPIES * (40 * profile.evaluator.width + 2 * text_width) * profile.evaluator.width
-    if kind == "evaluate":
-        return COPIES * len(PHASES) * profile.evaluate.samples * SAMPLE_BYTES
-    if kind == "report":
-        return COPIES * len(profile.model) * len(PHASES) * profile.evaluate.samples * SAMPLE_BYTES * 4 / 3
-    if kind not in ("ingest", "embed", "curate"):
-        return 0
-    corpus = corpus or forecast.corpus
-    motion, text = corpus.frames * FRAME_BYTES, corpus.texts * VECTORS_PER_TEXT * text_width * 2
-    if kind == "curate":  # Each set holds its own clips and texts.
-        return COPIES * (motion + text) * (1 + profile.curate.sft_share)
-    return (COPIES + 1) * (motion if kind == "ingest" else text)  # One more in the cache that makes reruns quick.
+    if work := _one_step(forecast, stage):
+        return COPIES * 4 * work.trained_parameters
+    samples = len(PHASES) * profile.evaluate.samples * SAMPLE_BYTES
+    match kind:
+        case "ingest":
+            return _ingest_bytes(forecast.corpus)
+        case "embed":
+            return _embed_bytes(forecast, forecast.corpus.ingested)
+        case "curate":
+            sets = forecast.corpus.curated
+            return COPIES * (sets.frames * FEATURES_BYTES + sets.vectors * 2 * forecast.text_width)
+        case "evaluator":
+            return COPIES * 4 * (40 * profile.evaluator.width + 2 * forecast.text_width) * profile.evaluator.width
+        case "evaluate":
+            return COPIES * samples
+        case "report":
+            return COPIES * len(profile.model) * samples * 4 / 3  # The page holds them in base64.
+    return 0
+
+
+def _ingest_bytes(corpus: Corpus) -> float:
+    output = corpus.ingested.frames * JOINTS_BYTES + corpus.take_frames * SIGNATURE_BYTES
+    return COPIES * output + corpus.take_frames * JOINTS_BYTES
+
+
+def _embed_bytes(forecast: Forecast, texts: Size) -> float:
+    return (COPIES + SQLITE_OVERHEAD) * texts.vectors * 2 * forecast.text_width
+
+
+def _checkpoint_bytes(forecast: Forecast, stage: str) -> float:
+    return CHECKPOINTS * work.checkpoint_bytes if (work := _one_step(forecast, stage)) else 0
+
+
+def _one_step(forecast: Forecast, stage: str) -> Work | None:
+    """Return a training stage's sizes, which need no look at the corpus."""
+    training = forecast.training(stage)
+    return training_work(*training, forecast.text_width, 1, 1) if training else None
 
 
 def projected_usage(forecast: Forecast, config: Config, stages: Iterable[str]) -> dict[str, Usage]:
+    """Project each class once every stage has run."""
     budget, projected = dict.fromkeys(CLASSES, 0.0), dict.fromkeys(CLASSES, 0.0)
     budget["raw"], projected["raw"] = config.raw_budget_gb, forecast.corpus.raw_bytes / GB
-    budget["other"] = projected["other"] = ENVIRONMENT_GB
+    budget["other"] = ENVIRONMENT_GB
     for stage in stages:
         name = output_of(forecast.project, stage)[0]
         budget[name] += config.budget_gb(stage)
-        projected[name] += projected_bytes(forecast, stage) / GB
+        projected[name] += _kept_bytes(forecast, stage) / GB
     return {name: Usage(budget[name], projected[name]) for name in CLASSES}
 
 
 def actual_gb(project: Project, stages: Iterable[str]) -> dict[str, float]:
-    """A file linked in two places counts once. Cached versions that dvc.lock no longer names are `other`."""
+    """Measure each class. A linked file counts once, and cached versions that dvc.lock has dropped are `other`."""
     from dvc.utils.serialize import load_yaml
 
     cache, lock = cache_folder(project), project.root / "dvc.lock"
     locked = load_yaml(str(lock)).get("stages", {}) if lock.is_file() else {}
-    places = [("raw", project.raw)]
+    places = [("raw", project.raw), ("processed", project.state / "cache" / "takes")]
+    places += [("embedded", project.state / "cache" / "text")]
     for stage in stages:
         name, folder = output_of(project, stage)
         places += [(name, path) for path in (folder, project.resume(stage)) if path]
@@ -117,21 +144,31 @@ def _cached(cache: Path, out: dict[str, str]) -> Iterator[Path]:
     if md5 := out.get("md5"):
         yield (file := cache / "files" / "md5" / md5[:2] / md5[2:])
         if md5.endswith(".dir") and file.is_file():
-            for entry in json.loads(file.read_bytes()):
+            try:
+                entries = json.loads(file.read_bytes())
+            except ValueError as error:
+                raise damaged(file, error) from None
+            for entry in entries:
                 yield from _cached(cache, entry)
 
 
 def volume_for(gb: float) -> int:
-    """The nearest 10 GB that leaves 30% free, rounded up instead where that would leave under 25%."""
+    """Return the nearest 10 GB that leaves 30% free, rounded up instead where that would leave under 25%."""
     return 10 * max(1, round(gb / (1 - FREE_SHARE) / 10), math.ceil(gb / 0.75 / 10))
 
 
-def recommended_volume(forecast: Forecast, config: Config, stages: Iterable[str]) -> int:
-    return volume_for(sum(one.projected_gb for one in projected_usage(forecast, config, stages).values()))
+def needed_gb(forecast: Forecast, config: Config, stages: Collection[str]) -> float:
+    """Project what a volume must hold: every class, the pods' packages, and the largest stage's checkpoints."""
+    kept = sum(one.projected_gb for one in projected_usage(forecast, config, stages).values())
+    return kept + ENVIRONMENT_GB + max((_checkpoint_bytes(forecast, stage) for stage in stages), default=0) / GB
+
+
+def recommended_volume(forecast: Forecast, config: Config, stages: Collection[str]) -> int:
+    return volume_for(needed_gb(forecast, config, stages))
 
 
 def recommended_volume_gb(project: Project) -> int:
-    """For the whole graph in the active profile."""
+    """Return the volume to rent for the whole graph in the active profile."""
     return recommended_volume(Forecast(project, load_params(project)), load_config(project), read_graph(project))
 
 
@@ -142,12 +179,20 @@ def size_text(gb: float) -> str:
 def check_space(project: Project, params: Params, stage: str) -> None:
     """Refuse a stage that will not fit. Its inputs are measured as they are now, not as last curated."""
     forecast = Forecast(project, params, live=False)
-    if stage == "curate":
-        inputs = size_of(project.processed) + size_of(project.embedded)
-        needed = COPIES * inputs * (1 + forecast.profile.curate.sft_share)
+    if stage == "ingest":
+        needed = _ingest_bytes(from_raw(project, forecast.profile))
+    elif stage == "embed":
+        from stickgen.data.shards import Shards
+
+        captions = (caption for row in Shards(project.processed).rows for caption in row["captions"])
+        needed = _embed_bytes(forecast, text_size(captions))
+    elif stage == "curate":  # The SFT set repeats the computed clips, and its share of the others.
+        ingested = read_metrics(project, "ingest")
+        computed = ingested.get("computed_clips", 0) / ingested.get("clips", 1)
+        sets = 1 + computed + (1 - computed) * forecast.profile.curate.sft_share
+        needed = COPIES * sets * (size_of(project.processed) + size_of(project.embedded))
     else:
-        measure = {"ingest": from_raw, "embed": from_processed}.get(stage)
-        needed = projected_bytes(forecast, stage, measure(project, forecast.profile) if measure else None)
+        needed = projected_bytes(forecast, stage)
     needed -= size_of(project.resume(stage))
     folder = output_of(project, stage)[1] or project.reports
     disk = next(path for path in folder.parents if path.exists())  # data/ may be a link to another disk.
@@ -159,7 +204,7 @@ def check_space(project: Project, params: Params, stage: str) -> None:
 
 
 def over_budget(project: Project, stage: str, config: Config | None = None) -> str | None:
-    """A warning if the stage's output, with its copy in DVC's cache and its resume state, outgrew its budget."""
+    """Return a warning if the stage's output, its copy in DVC's cache and its checkpoints outgrew its budget."""
     try:
         folder, config = output_of(project, stage)[1], config or load_config(project)
     except StickgenError as error:  # An error now would make DVC discard the finished stage.

@@ -1,35 +1,62 @@
-"""Quotes and storage as tables, JSON and CSV."""
+"""Format quotes and storage as text, tables, JSON and CSV."""
 
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
-from stickgen.cost.prices import Book
+from stickgen.cost.catalogue import short_name
+from stickgen.cost.prices import HOURS_A_MONTH, REFERENCE_NOTE, Book, cents
 from stickgen.cost.projection import Forecast, Span
 from stickgen.cost.quote import Line, Quote, Usd, total_hours, total_usd
-from stickgen.cost.storage import FREE_SHARE, Usage, size_text
-from stickgen.cost.tables import Table, duration_text, gpu_text, hours_text, number, usd_text
+from stickgen.cost.storage import ENVIRONMENT_GB, FREE_SHARE, Usage, size_text
+from stickgen.tables import Table
 
+UNKNOWN = "unknown"
 VERSION = 1
 CSV_COLUMNS = (
-    "variant",
-    "stage",
-    "gpu",
-    "count",
-    "hours_low",
-    "hours",
-    "usd_low",
-    "usd",
-    "basis",
-    "kind",
-    "prices",
-    "date",
-)
+    "variant", "stage", "gpu", "count", "hours_low", "hours", "usd_low", "usd", "basis", "kind", "prices", "date",
+)  # fmt: skip
+
+
+def _range(low: str, high: str) -> str:
+    return high if low == high else f"{low}-{high}"
+
+
+def usd_text(usd: Usd) -> str:
+    if usd.unknown and not usd.high:
+        return UNKNOWN
+    text = "<0.01" if usd.high and not cents(usd.high) else _range(f"{cents(usd.low):,}", f"{cents(usd.high):,}")
+    return f"{text} + {UNKNOWN}" if usd.unknown else text
+
+
+def hours_text(hours: Span | None) -> str:
+    if hours is None:
+        return UNKNOWN
+    digits = (
+        0 if hours.low == hours.high == int(hours.high) else 3 if hours.high < 0.1 and hours.low == hours.high else 2
+    )
+    return _range(f"{hours.low:,.{digits}f}", f"{hours.high:,.{digits}f}")
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def gpu_text(gpu: str, count: int = 1) -> str:
+    return short_name(gpu) if count == 1 else f"{count} x {short_name(gpu)}"
+
+
+def number(amount: Decimal | None, places: int = 4) -> float | None:
+    """Round for JSON, after all the arithmetic has been done."""
+    return None if amount is None else float(cents(amount) if places == 2 else round(amount, places))
 
 
 def usd_json(usd: Usd, key: str = "usd", places: int = 4) -> dict[str, float | None]:
-    """`key` is the top of the range, which is the figure to budget for."""
+    """Give the top of the range as `key`, since that is the figure to budget for."""
     low, high = (None, None) if usd.unknown else (usd.low, usd.high)
     return {key: number(high, places), f"{key}_low": number(low, places)}
 
@@ -71,7 +98,8 @@ def quote_json(quote: Quote) -> dict[str, Any]:
         "storage_usd": usd_json(quote.storage, places=2)["usd"],
         **hours_json(total_hours(quote.lines)),
         "volume_gb": quote.volume_gb,
-        "months": quote.months,
+        "months": round(quote.months, 6),
+        "volume_usd_per_month": number(quote.book.volume_usd(quote.volume_gb), 2),
         "variants": {name: usd_json(total_usd(lines)) for name, lines in quote.by_variant().items()},
         "stages": [_line_json(line, quote) for line in quote.lines],
         "notes": quote.notes,
@@ -94,7 +122,7 @@ def quote_csv(quote: Quote) -> str:
 def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from taking text for a formula."""
     if cell is None:
-        return "unknown"
+        return UNKNOWN
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
@@ -103,7 +131,14 @@ def heading(variant: str, quote: Quote) -> str:
 
 
 def volume_text(quote: Quote) -> str:
-    return f"{quote.volume_gb:g} GB for {quote.months:g} month{'' if quote.months == 1 else 's'}"
+    if 0 < (hours := quote.months * HOURS_A_MONTH) < 72:
+        return f"{quote.volume_gb:g} GB for {hours:.3g} h"
+    return f"{quote.volume_gb:g} GB for {quote.months:.3g} month{'' if quote.months == 1 else 's'}"
+
+
+def keeping_text(quote: Quote) -> str:
+    month = usd_text(Usd.of(quote.book.volume_usd(quote.volume_gb)))
+    return f"The volume bills until it is deleted: {month} USD for each month that it is kept."
 
 
 def quote_table(quote: Quote) -> Table:
@@ -121,20 +156,22 @@ def quote_table(quote: Quote) -> Table:
     rows += [["all"], summed("compute", quote.lines)]
     if quote.months:
         rows.append(["storage", "", "", usd_text(quote.storage), volume_text(quote)])
-    rows.append(["total", "", "", usd_text(quote.total), ""])
+    rows.append(["total", "", "", usd_text(quote.total), "bill pending" * any(line.pending for line in quote.lines)])
     title = f"{quote.kind.capitalize()} cost. Prices: {quote.book.label(quote.market)}"
-    notes = [*quote.notes, *filter(None, [quote.book.note])]
+    notes = [*quote.notes, *filter(None, [keeping_text(quote) if quote.wall_hours else "", quote.book.note])]
     return Table(title, ["Stage", "GPU", "Hours", "USD", "Basis"], "<<>><", rows, notes)
 
 
 def summary(quote: Quote) -> str:
-    """One line, to stand beside a table of another kind."""
+    """Sum a quote up, to stand beside a table of another kind."""
     stages = len({line.stage for line in quote.lines})
     text = f"{quote.kind.capitalize()}, {stages} stage{'s' * (stages != 1)}: "
     if quote.kind == "measured":
         return f"{text}{duration_text(total_hours(quote.lines).high * 3600)}."
     prices = "" if quote.kind == "paid" else f" at {quote.book.label(quote.market)}"
-    return f"{text}{hours_text(total_hours(quote.lines))} h, {usd_text(total_usd(quote.lines))} USD of compute{prices}."
+    text += f"{hours_text(total_hours(quote.lines))} h, {usd_text(total_usd(quote.lines))} USD of compute{prices}"
+    text += ", bill pending." if any(line.pending for line in quote.lines) else "."
+    return f"{text}\n{REFERENCE_NOTE}" if quote.kind == "reference" else text
 
 
 def total_usage(usage: Mapping[str, Usage]) -> Usage:
@@ -150,9 +187,10 @@ def storage_table(forecast: Forecast, usage: Mapping[str, Usage], volume_gb: int
         rows.append([name, size_text(one.budget_gb), size_text(one.projected_gb), size_text(one.actual_gb), flag])
     month, idle = (usd_text(Usd.of(book.volume_usd(volume_gb, idle=idle))) for idle in (False, True))
     notes = [
-        f"Recommended volume: {volume_gb} GB, to leave about {FREE_SHARE:.0%} free. A volume can grow, but not shrink.",
+        f"Recommended volume: {volume_gb} GB, to hold this, checkpoints and {ENVIRONMENT_GB:g} GB of packages "
+        f"with about {FREE_SHARE:.0%} free. A volume can grow, but not shrink.",
         f"USD a month for it: {month}{f' ({idle} while idle)' * (idle != month)}, at {book.label()}.",
         f"Projected for profile {forecast.profile_name}, on {forecast.corpus.label}.",
     ]
     header = ["Class", "Budget", "Projected", "Actual", ""]
-    return Table("Storage, with DVC's cache and resume state", header, "<>>><", rows, notes)
+    return Table("Storage, with caches", header, "<>>><", rows, notes)

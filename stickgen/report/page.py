@@ -1,21 +1,27 @@
-"""Gathers what page.html shows."""
+"""Gather what page.html shows, and lay out its SVG charts."""
 
 import base64
+import csv
+import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from stickgen.cost import storage, tables, views
+from stickgen.cost import storage, views
 from stickgen.cost.corpus import read_metrics
+from stickgen.cost.prices import REFERENCE_NOTE
 from stickgen.cost.quote import SHARED, Line, Pricer, Quote, Usd, total_hours, total_usd
-from stickgen.files import read_json
+from stickgen.files import damaged, read_json
 from stickgen.project import METRICS_VERSION, PHASES, Project
-from stickgen.report.charts import Chart, loss_curve
+from stickgen.report.gains import NOTES, Gain, lora_sentences
 
+Point = tuple[float, float]
+MAX_POINTS = 200  # Of a loss curve.
+COLOURS = 6  # In page.css.
 EXAMPLES = 8  # Dropped clips shown for each reason.
 NAMES = {"real": "Real", "shuffled": "Chance", "pretrain": "Pretrain", "sft": "SFT", "lora": "LoRA"}
 # Title, what is better, and format.
@@ -30,6 +36,66 @@ QUALITY = {
     "jerk": ("Jerk, m/s³", "near real", "{:.0f}"),
     "penetration": ("Sinking, cm", "lower", "{:.2f}"),
 }
+
+
+@dataclass(frozen=True)
+class Axis:
+    start: float  # Where the first and last ticks fall in the picture.
+    end: float
+    ticks: list[float]
+
+    def at(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.start + share * (self.end - self.start), 1)
+
+
+def axis(values: Sequence[float], start: float, end: float) -> Axis:
+    """Return an axis of about five round steps that span the values."""
+    low, high = min(values), max(values)
+    width = (high - low) or abs(high) or 1
+    unit = 10 ** math.floor(math.log10(width / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5.001 >= width)
+    first = math.floor(low / step + 1e-9)
+    last = max(first + 1, math.ceil(high / step - 1e-9))
+    return Axis(start, end, [index * step for index in range(first, last + 1)])
+
+
+@dataclass(frozen=True)
+class Chart:
+    width: int
+    height: int
+    x: Axis
+    y: Axis
+
+    @classmethod
+    def around(cls, points: Sequence[Point], width: int, height: int) -> "Chart":
+        xs, ys = zip(*points, strict=True)
+        return cls(width, height, axis([0, *xs], 44, width - 18), axis(ys, height - 24, 10))
+
+    def path(self, points: Iterable[Point]) -> str:
+        return " ".join(f"{self.x.at(x)},{self.y.at(y)}" for x, y in points)
+
+
+@dataclass(frozen=True)
+class Curve:
+    chart: Chart
+    train: list[Point]
+    validation: list[Point]
+
+
+def loss_curve(path: Path) -> Curve | None:
+    if not path.is_file():
+        return None
+    rows = list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+    rows = rows[::-1][:: math.ceil(len(rows) / MAX_POINTS) or 1][::-1]  # Thinned from the end, to keep the last.
+    try:
+        train, validation = (
+            [(float(row["step"]), float(row[key])) for row in rows if math.isfinite(float(row[key]))]
+            for key in ("loss", "val_loss")
+        )
+    except (KeyError, TypeError, ValueError):
+        raise damaged(path, "a row lacks its step or a loss") from None
+    return Curve(Chart.around(train + validation, 300, 170), train, validation) if train else None
 
 
 @dataclass(frozen=True)
@@ -48,7 +114,7 @@ class Model:
         return None if top_3 is None or self.usd.unknown else (float(self.usd.low + self.usd.high) / 2, 100 * top_3)
 
 
-def _own_json(path: Path, key: str) -> list[dict[str, Any]]:
+def _listed(path: Path, key: str) -> list[dict[str, Any]]:
     return read_json(path, METRICS_VERSION)[key] if path.is_file() else []
 
 
@@ -58,12 +124,12 @@ def _samples(folder: Path) -> list[dict[str, Any]]:
 
     return [
         {"prompt": sample["prompt"], "images": {phase: embedded(name) for phase, name in sample["files"].items()}}
-        for sample in _own_json(folder / "samples.json", "samples")
+        for sample in _listed(folder / "samples.json", "samples")
     ]
 
 
 def _costs(quotes: Mapping[str, Quote], group: str) -> dict[str, Any]:
-    """The group's lines by stage and kind, and by kind alone."""
+    """Return the group's lines by stage and kind, and by kind alone."""
     totals = {kind: quote.by_variant().get(group, []) for kind, quote in quotes.items()}
     stages: dict[str, dict[str, list[Line]]] = defaultdict(lambda: {kind: [] for kind in quotes})
     for kind, lines in totals.items():
@@ -102,18 +168,18 @@ def _variant(project: Project, quotes: Mapping[str, Quote], name: str) -> dict[s
 
 def _dropped(project: Project) -> list[tuple[str, list[dict[str, Any]]]]:
     reasons = defaultdict(list)
-    for clip in _own_json(project.curated / "dropped.json", "dropped"):
+    for clip in _listed(project.curated / "dropped.json", "dropped"):
         reasons[clip["reason"]].append(clip)
     return sorted(reasons.items(), key=lambda item: -len(item[1]))
 
 
-def render(pricer: Pricer, quotes: Mapping[str, Quote]) -> str:
+def render(pricer: Pricer, quotes: dict[str, Quote], gains: list[Gain]) -> str:
     forecast, project = pricer.forecast, pricer.forecast.project
     variants = [_variant(project, quotes, name) for name in quotes["projected"].by_variant() if name != SHARED]
     models = [model for variant in variants for model in variant["models"]]
     points = [model.point for model in models if model.point]
     usage = storage.usage(forecast, pricer.config, pricer.graph)
-    volume_gb = storage.volume_for(views.total_usage(usage).projected_gb)
+    volume_gb = storage.recommended_volume(forecast, pricer.config, pricer.graph)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -121,19 +187,26 @@ def render(pricer: Pricer, quotes: Mapping[str, Quote]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals.update(NAMES=NAMES, QUALITY=QUALITY, PHASES=PHASES, EXAMPLES=EXAMPLES, gpu_text=tables.gpu_text)
+    pages.globals.update(NAMES=NAMES, QUALITY=QUALITY, PHASES=PHASES, EXAMPLES=EXAMPLES, gpu_text=views.gpu_text)
     pages.filters.update(
-        usd=tables.usd_text,
-        cost=lambda lines: tables.usd_text(total_usd(lines)),
-        hours=lambda lines: tables.hours_text(total_hours(lines)),
-        took=lambda lines: tables.duration_text(total_hours(lines).high * 3600),
-        duration=tables.duration_text,
+        usd=views.usd_text,
+        cost=lambda lines: views.usd_text(total_usd(lines)),
+        hours=lambda lines: views.hours_text(total_hours(lines)),
+        took=lambda lines: views.duration_text(total_hours(lines).high * 3600),
+        duration=views.duration_text,
         count="{:,}".format,
         tick=lambda value: f"{value / 1000:g}k" if value >= 1000 else f"{value:g}",
     )
     return pages.get_template("page.html").render(
         profile=forecast.profile_name,
         quotes=quotes,
+        colours={variant["name"]: f"colour-{index % COLOURS}" for index, variant in enumerate(variants)},
+        gains=gains,
+        lora_sentences=lora_sentences(gains, quotes),
+        gain_notes=NOTES,
+        reference_note=REFERENCE_NOTE,
+        volume=views.volume_text(quotes["projected"]),
+        keeping=views.keeping_text(quotes["projected"]),
         variants=variants,
         stand_ins=[variant["name"] for variant in variants if variant["stand_in"]],
         shared=_costs(quotes, SHARED),

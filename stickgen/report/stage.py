@@ -1,6 +1,5 @@
-"""The report stage: reports/index.html, cost.md and cost.json, from the files of the other stages."""
+"""The report stage: write reports/index.html, cost.md and cost.json, from the files of the other stages."""
 
-from dataclasses import replace
 from typing import Any
 
 from stickgen.cost import views
@@ -10,6 +9,7 @@ from stickgen.cost.storage import recommended_volume
 from stickgen.files import replacing, write_json
 from stickgen.profiles import Params
 from stickgen.project import Project
+from stickgen.report.gains import find_gains, gains_json, gains_table
 from stickgen.report.page import render
 from stickgen.report.paid import read_paid
 
@@ -21,22 +21,23 @@ def report(project: Project, params: Params) -> None:
     stages = list(pricer.graph)
     volume_gb = pricer.config.volume_gb or recommended_volume(pricer.forecast, pricer.config, stages)
     quotes = {
-        "projected": replace(pricer.projected(stages), volume_gb=volume_gb, months=1),
+        "projected": pricer.projected(stages).with_volume(volume_gb),
         "measured": pricer.measured([stage for stage in stages if stage != "report"]),
         "paid": pricer.paid(read_paid(project)),
         "reference": pricer.at_plan_prices().reference(stages),
     }
     tables = [views.quote_table(quote).markdown() for quote in quotes.values() if quote.lines]
-    for name, text in {"index.html": render(pricer, quotes), "cost.md": "\n".join(["# Cost\n", *tables])}.items():
+    gains = find_gains(project, params)
+    markdown = "\n".join(["# Cost\n", gains_table(gains, quotes).markdown(), *tables])
+    for name, text in {"index.html": render(pricer, quotes, gains), "cost.md": markdown}.items():
         with replacing(project.reports / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
-    write_json(
-        project.reports / "cost.json", {"version": VERSION, **{kind: _metric(one) for kind, one in quotes.items()}}
-    )
+    costs = {kind: _metric(quote) for kind, quote in quotes.items()}
+    write_json(project.reports / "cost.json", {"version": VERSION, **costs, "gains": gains_json(gains)})
 
 
 def _metric(quote: Quote) -> dict[str, Any]:
-    """Few keys and no lists, so that `dvc metrics diff` stays readable."""
+    """Sum a quote up in few keys and no lists, so that a diff of two stays readable."""
     return {
         **({} if quote.kind == "paid" else {"prices": quote.book.label(quote.market)}),
         **views.usd_json(quote.total, "total_usd"),

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import asdict
 
 import yaml
 from typer.testing import CliRunner
 
 from stickgen.cli.main import app
+from stickgen.cost.corpus import Corpus, Size, TrainingSet, size_settings
 from stickgen.cost.projection import Forecast
 from stickgen.files import write_json
 from stickgen.profiles import load_params
@@ -57,11 +59,21 @@ def write_metrics(project, stage, **figures):
 
 
 def write_corpus(project, train=1000, mean_frames=100):
-    sets = {
-        name: {"train": clips, "mean_frames": mean_frames} for name, clips in (("pretrain", train), ("sft", train // 2))
-    }
+    """The metrics of a run of curate in the active profile."""
+    size = Size(train / 2, train / 2 * mean_frames, train, 18 * train)
+    sets = TrainingSet(train, mean_frames), TrainingSet(train // 2, mean_frames)
+    corpus = Corpus("", 0, size.frames, size, size * 2, *sets, {"zombie": 6400})
     counts = {"takes": 600, "takes_kept": 570, "clips": 640, "clips_kept": 610}
-    write_metrics(project, "curate", **counts, dropped={}, sets=sets, sources={"zombie": 6400})
+    settings = size_settings(load_params(project).select())
+    write_metrics(project, "curate", **counts, dropped={}, corpus=asdict(corpus), settings=settings)
+
+
+def write_bvh_header(path, seconds, fps=120):
+    """All that a quote reads of a BVH file, padded to the size that the motion would take."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(f"HIERARCHY\nMOTION\nFrames: {seconds * fps}\nFrame Time: {1 / fps:.7f}\n".encode())
+        file.truncate(seconds * fps * 750)
 
 
 def write_training(project, stage, work, train_seconds, device_name="Test CPU", device="cpu", load_seconds=10, **more):
@@ -78,5 +90,6 @@ def write_training(project, stage, work, train_seconds, device_name="Test CPU", 
         "frames_per_s": work.frames / train_seconds,
         "flops_per_s": work.flops / train_seconds,
         "parameters": work.parameters,
+        "trained_parameters": work.trained_parameters,
     }
     write_metrics(project, stage, **figures | more)

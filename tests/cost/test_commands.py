@@ -1,10 +1,15 @@
 import csv
+import math
 import sys
 
 import pytest
 
+from stickgen.cost.catalogue import short_name
 from stickgen.cost.ledger import Ledger
+from stickgen.cost.prices import REFERENCE_NOTE
 from stickgen.errors import StickgenError
+from stickgen.profiles import load_params
+from stickgen.report.stage import report
 from tests.cost.projects import A100_40, A100_80, A5000, A6000, RTX_4090, as_json, stickgen, write_metrics
 from tests.scratch import run, set_params
 
@@ -32,6 +37,27 @@ def test_margin_and_budget(project):
     assert as_json(f"{medium} --margin 2 --budget 74.10")["total_usd"] == 2 * 27.05 + 20
     with pytest.raises(StickgenError, match=r"47\.05 USD, over --budget 47\.04"):
         stickgen(f"{medium} --budget 47.04")
+
+
+def test_a_budget_counts_the_volume_while_the_run_lasts(project):
+    line = "cost --profile full --clips 5000 --volume-gb 1000"
+    run, month = as_json(f"{line} --budget 10"), as_json(f"{line} --months 1")
+    assert run["storage_usd"] == pytest.approx(70 * math.ceil(run["hours"]) / 730, abs=0.1)
+    assert month["storage_usd"] == run["volume_usd_per_month"] == 70
+    assert "70.00 USD for each month that it is kept" in stickgen(line)
+
+
+@pytest.mark.parametrize(("cap", "card", "rate"), [(2, "A100 80GB PCIe", 1.59), (1, "RTX 4090", 0.89)])
+def test_cost_gpus_and_the_report_take_the_first_card_within_the_hourly_cap(project, cap, card, rate):
+    config = project.root / "runpod/config.yaml"
+    config.write_text(config.read_text().replace("max_cost_per_hour: 2.0", f"max_cost_per_hour: {cap}"))
+    line = as_json("cost --stages pretrain@large")["stages"][-1]
+    assert short_name(line["gpu"]) == card and line["usd"] == pytest.approx(rate * line["hours"], abs=1e-3)
+    assert as_json("gpus pretrain@large")["quoted_gpu"] == line["gpu"]
+    report(project, load_params(project))
+    written = (project.reports / "cost.md").read_text()
+    assert f"| pretrain@large | {card} |" in written
+    assert REFERENCE_NOTE in written and REFERENCE_NOTE in stickgen("cost")
 
 
 def test_a_missing_price_is_unknown_and_passes_no_budget(project):

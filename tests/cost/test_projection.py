@@ -1,10 +1,25 @@
-from dataclasses import replace
+import shutil
+from dataclasses import astuple, replace
 
+import numpy as np
 import pytest
 
+from stickgen.cost.catalogue import CARDS
+from stickgen.cost.corpus import KEPT
 from stickgen.cost.ledger import Ledger
+from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.files import write_json
-from tests.cost.projects import A100_80, A4000, A5000, as_json, forecast, write_corpus, write_metrics, write_training
+from tests.cost.projects import (
+    A100_80,
+    A4000,
+    A5000,
+    as_json,
+    forecast,
+    write_bvh_header,
+    write_corpus,
+    write_metrics,
+    write_training,
+)
 from tests.scratch import set_params
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -16,50 +31,85 @@ def seconds(plan, stage, gpu, count=1):
     return tuple(plan.estimate(stage, gpu, count).hours.times(3600))
 
 
-def test_a_large_network_is_bound_by_flops(project):
+def test_a_large_network_takes_its_flops_its_memory_traffic_and_its_pauses(project):
     plan = forecast(project, "full", 200_000)
     work = plan.work("pretrain@large")
-    assert work.frames == work.steps * plan.profile.pretrain["large"].batch_size * 250
-    at_peak = work.flops / 312e12
-    assert seconds(plan, "pretrain@large", A100_80) == pytest.approx((at_peak / 0.25 + 30, at_peak / 0.10 + 120))
-    assert seconds(plan, "pretrain@large", A100_80, 2) == pytest.approx((at_peak / 0.5 + 30, at_peak / 0.2 + 120))
+    for count in (1, 2):
+        multiplying = (work.flops / count + work.update_flops) / 312e12
+        moving = (work.activation_bytes / count + work.update_bytes) / 1935e9
+        training = multiplying / 0.2 + moving / 0.3
+        pauses = training / 60 * work.checkpoint_bytes / 1e9 + 3
+        assert seconds(plan, "pretrain@large", A100_80, count)[1] == pytest.approx(training + pauses + 120)
+    usual = seconds(plan, "pretrain@large", A100_80)[1]
+    set_params(project.root, {"runtime.checkpoint_seconds": 1})
+    assert seconds(forecast(project, "full", 200_000), "pretrain@large", A100_80)[1] > 1.5 * usual
+
+
+def test_memory_bandwidth_can_outweigh_peak_flops(project):
+    plan = forecast(project, "full", 50_000)
+    assert CARDS["NVIDIA L4"].tflops > CARDS[A5000].tflops
+    assert seconds(plan, "pretrain@medium", "NVIDIA L4")[1] > 1.3 * seconds(plan, "pretrain@medium", A5000)[1]
 
 
 def test_a_small_network_gains_nothing_from_a_big_card(project):
     plan = forecast(project)
     steps = plan.work("pretrain@small").steps
-    assert seconds(plan, "pretrain@small", H100) == pytest.approx((steps * 0.010 + 30, steps * 0.030 + 120))
+    assert seconds(plan, "pretrain@small", H100) == pytest.approx((steps * 0.010 + 31, steps * 0.030 + 123), abs=0.1)
     assert plan.estimate("pretrain@small", A4000).hours == plan.estimate("pretrain@small", H100).hours
 
 
 def test_the_corpus_is_stated_or_curated_or_assumed(project):
     assert "synthetic clips (assumed" in forecast(project).corpus.label
     assert forecast(project, "full").corpus.label.startswith("50,000 ten-second clips (assumed")
-    (project.raw / "mine").mkdir(parents=True)
-    (project.raw / "mine/walk.BVH").write_bytes(bytes(1_800_000))
+    write_bvh_header(project.raw / "mine/walk.BVH", 120)
+    write_bvh_header(project.raw / "mine/slow.bvh", 60, fps=30)
+    (project.raw / "mine/damaged.bvh").write_text("HIERARCHY")
     (project.raw / "mine/film.mp4").write_bytes(bytes(900_000))
-    assert forecast(project).corpus.label.startswith("2 ten-second clips, by the size of data/raw (assumed")
+    assert forecast(project).corpus.label.startswith("2 takes in data/raw, 3 minutes (assumed")
     write_corpus(project, train=1234)
-    assert forecast(project, "full").corpus.pretrain.clips == 1234
-    assert forecast(project, "full", 777).corpus.pretrain.clips == 777
+    assert forecast(project).corpus.pretrain.clips == 1234
+    set_params(project.root, {"profiles.quick.ingest.computed_per_minute": 0})
+    assert forecast(project, clips=1000).corpus.pretrain.clips == round(2 * 1000 * 0.82 * KEPT)
 
 
 def test_the_curated_corpus_gives_way_when_the_next_run_will_have_another(project):
-    def basis(profile, raw_clips):
-        (project.raw / "mine").mkdir(parents=True, exist_ok=True)
-        with (project.raw / "mine/takes.npz").open("wb") as file:
-            file.truncate(raw_clips * 1_600_000)
+    def basis(profile, minutes):
+        shutil.rmtree(project.raw, ignore_errors=True)
+        if minutes:
+            write_bvh_header(project.raw / "mine/take.bvh", 60 * minutes)
         return forecast(project, profile).corpus.label
 
     write_corpus(project)
     write_metrics(project, "ingest", clips=640, raw_clips=0)
     assert "as last curated" in basis("quick", 0)
     assert basis("full", 0).startswith("50,000 ten-second clips (assumed")
-    assert basis("quick", 30).startswith("30 ten-second clips, by the size of data/raw")
-    write_metrics(project, "ingest", clips=640, raw_clips=30)
-    assert ["as last curated" in basis("full", clips) for clips in (0, 20, 30, 32, 60)] == [1, 0, 1, 1, 0]
-    write_metrics(project, "ingest", clips=1280, raw_clips=60)
-    assert basis("full", 60).startswith("60 ten-second clips")
+    assert "data/raw, 5 minutes" in basis("quick", 5)
+    write_metrics(project, "ingest", clips=640, raw_clips=180)
+    assert ["as last curated" in basis("quick", minutes) for minutes in (0, 20, 30, 32, 60)] == [1, 0, 1, 1, 0]
+    set_params(project.root, {"profiles.quick.ingest.joins": 1})
+    assert "data/raw, 30 minutes" in basis("quick", 30) and "at the last ingest" in basis("quick", 0)
+
+
+def test_a_large_source_is_sampled_and_arrays_go_by_their_size(project, monkeypatch):
+    (folder := project.raw / "mine").mkdir(parents=True)
+    for take in synthetic_takes(60, seed=0):
+        np.save(folder / f"{take.name}.npy", take.clip)
+        (folder / f"{take.name}.txt").write_text(f"a person does {take.name}")
+    frames, whole = sum(len(np.load(file)) for file in folder.glob("*.npy")), forecast(project).corpus
+    assert whole.take_frames == pytest.approx(frames, rel=0.02)
+    monkeypatch.setattr("stickgen.cost.corpus.SAMPLED_FILES", 20)
+    assert astuple(forecast(project).corpus.ingested) == pytest.approx(astuple(whole.ingested), rel=0.1)
+
+
+def test_an_encoder_has_the_width_of_its_own_config(project):
+    def embedded_gb(weights):
+        set_params(project.root, {"profiles.quick.embed": {"encoder": "hf", "weights": weights}})
+        return as_json("storage")["classes"]["embedded"]["projected_gb"]
+
+    (project.root / "t5").mkdir()
+    (project.root / "t5/config.json").write_text('{"d_model": 1536}')
+    assert embedded_gb("t5") == pytest.approx(2 * embedded_gb("not/downloaded"), rel=1e-3)
+    assert "768 wide" in " ".join(as_json("cost")["notes"])
 
 
 def test_an_adapter_is_priced_on_its_own_sources_under_its_variant(project):

@@ -28,7 +28,7 @@ def test_the_three_line_config_loads_as_it_stands(project):
     config = load_config(project)
     assert {config.tier(stage).gpus for stage in ("embed", "pretrain@large", "adapter@x")} == {(A5000,)}
     assert (config.volume_gb, config.cost.max_cost_per_hour, config.cost.spot_instances) == (200, Decimal(2), True)
-    quote = as_json("cost")
+    quote = as_json("cost --months 1")
     assert (quote["storage_usd"], quote["market"]) == (14, "secure")
     assert any("withdrawn spot" in note for note in quote["notes"])
 
@@ -68,6 +68,18 @@ def test_config_refusals(project, text, message):
     configure(project, text)
     with pytest.raises(StickgenError, match=f"config.yaml: .*{message}"):
         load_config(project).check(["pretrain@small", "sft@large"])
+
+
+def test_any_gpu_can_be_named_and_priced(project):
+    new = "NVIDIA RTX PRO 6000 Blackwell Server Edition"
+    (project.root / "runpod/mine.yaml").write_text(OWN_BOOK.format(f"{new}: 1.5"))
+    configure(project, f"gpu: {{type: {new}}}\ncost: {{prices: mine.yaml}}")
+    with pytest.warns(UserWarning, match="taken as written"):
+        line, offer = as_json("cost --stages pretrain@small")["stages"][-1], as_json("gpus sft@small")["rows"][1]
+    assert (line["gpu"], line["basis"], offer["gpu"]) == (new, "assumed rate of an RTX A4000", new)
+    assert line["usd"] == pytest.approx(1.5 * line["hours"], abs=1e-4)
+    configure(project, "gpu: {type: RTX 6000 Ada}")
+    assert load_config(project).tier("embed").first == "NVIDIA RTX 6000 Ada Generation"
 
 
 def test_shipped_books_are_dated_and_only_the_default_is_unverified():

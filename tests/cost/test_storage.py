@@ -1,12 +1,14 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from stickgen.cost.graph import read_graph
 from stickgen.cost.storage import check_space, output_of, over_budget, volume_for
+from stickgen.data.shards import write_shards
 from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
-from tests.cost.projects import THREE_LINES, as_json, configure, write_corpus
+from tests.cost.projects import THREE_LINES, as_json, configure, write_bvh_header, write_corpus
 from tests.cost.test_projection import ADAPTER
 from tests.scratch import set_params
 
@@ -48,18 +50,24 @@ def test_storage_counts_resume_state_and_linked_sources_and_recommends_from_the_
     assert (plan["recommended_volume_gb"], plan["usd_per_month"]) == (10, 0.70)
     assert "size_gb is 200" in plan["warnings"][0]
     large = as_json("storage --profile full --clips 50000")
-    assert large["total"]["projected_gb"] / large["recommended_volume_gb"] == pytest.approx(0.7, abs=0.04)
+    assert large["needed_gb"] / large["recommended_volume_gb"] == pytest.approx(0.7, abs=0.04)
 
 
-@pytest.mark.parametrize(
-    ("stage", "grown"), [("ingest", "raw/mine/a.bvh"), ("embed", "processed/0.npy"), ("curate", "embedded/0.npy")]
-)
-def test_a_stage_is_refused_by_the_present_size_of_its_inputs(project, stage, grown):
+@pytest.mark.parametrize("stage", ["ingest", "embed", "curate"])
+def test_a_stage_is_refused_by_the_present_size_of_its_inputs(project, monkeypatch, stage):
+    def write_inputs(size):
+        write_bvh_header(project.raw / "mine/a.bvh", 10 * size)
+        with write_shards(project.processed) as shards:
+            shards.add(np.zeros(1), captions=[f"a person takes {steps} steps" for steps in range(30 * size)])
+        fill(project.embedded / "0.npy", size)
+
     write_corpus(project)
-    params = load_params(project)
+    params, disk = load_params(project), shutil.disk_usage(project.root)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk._replace(free=10**7))
+    write_inputs(1)
     check_space(project, params, stage)
-    fill(project.root / "data" / grown, 10 * shutil.disk_usage(project.root).free / 1e6)
-    with pytest.raises(StickgenError, match=f"{stage} needs about .* GB, but .* free"):
+    write_inputs(100)
+    with pytest.raises(StickgenError, match=f"{stage} needs about .* MB, but .* 10 MB free"):
         check_space(project, params, stage)
 
 

@@ -4,12 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from stickgen.cost import reference
-from stickgen.cost.catalogue import CARDS, find_card
-from stickgen.cost.prices import load_book
+from stickgen.cost.catalogue import CARDS, known_card
+from stickgen.cost.offers import worth_per_hour
+from stickgen.cost.prices import REFERENCE_STORAGE_GB, load_book, rent
 from stickgen.cost.projection import Span
-from stickgen.cost.quote import Line, Usd
-from stickgen.cost.renting import Job, interruptions, rent, schedule, worth_per_hour
+from stickgen.cost.quote import Job, Line, Usd, interruptions, schedule
 from stickgen.cost.storage import volume_for
 from tests.cost.projects import A100_40, A100_80, A4000, A5000, A6000, RTX_4090, THREE_LINES, as_json, configure
 
@@ -49,7 +48,7 @@ def test_planning_rates():
 
 
 def test_storage_plan():
-    assert sum(reference.STORAGE_GB.values()) == 140.5
+    assert sum(REFERENCE_STORAGE_GB.values()) == 140.5
     assert volume_for(140.5) == 200
     assert (BOOK.volume_usd(200), BOOK.volume_usd(200, idle=True)) == (20, 40)
     today = load_book("runpod-2026-11")
@@ -92,7 +91,7 @@ def test_margin_for_experiments():
 
 
 def test_turing_cards_have_neither_bf16_nor_flash_attention():
-    cards = [find_card(name) for name in ("T4", "RTX 2080 Ti", "A100 40GB")]
+    cards = [known_card(name) for name in ("T4", "RTX 2080 Ti", "A100 40GB")]
     assert [(card.bf16, card.flash_attention) for card in cards] == [(False, False), (False, False), (True, True)]
 
 

@@ -1,6 +1,9 @@
 """The files of a finished run, written without training."""
 
 import math
+import zlib
+
+import numpy as np
 
 from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.files import write_json
@@ -23,6 +26,17 @@ def figures(top_3):
     return {key: {"mean": mean, "spread": mean / 30} for key, mean in found.items()} | {
         "variety": {"note": "too few clips: 9 of 32"}
     }
+
+
+def write_takes(project, variant, takes=range(80), **scales):
+    """Scores by take. Takes differ widely, and each model's loss is the take's own times its scale, with noise."""
+    hardness, losses, top_3 = np.random.default_rng(0).uniform(0.1, 1, 100)[list(takes)], {}, {}
+    for phase, scale in scales.items():
+        rng = np.random.default_rng(zlib.crc32(f"{phase}@{variant}".encode()))
+        losses[phase] = (hardness * scale * rng.normal(1, 0.01, len(takes))).tolist()
+        top_3[phase] = (1 - hardness * scale).tolist()
+    content = {"version": 1, "takes": [f"take {n}" for n in takes], "figures": {"loss": losses, "r_at_3": top_3}}
+    write_json(project.reports / variant / "takes.json", content)
 
 
 def write_finished_run(project, prompts=(HOSTILE,), frames=3):
@@ -49,6 +63,8 @@ def write_finished_run(project, prompts=(HOSTILE,), frames=3):
             project.curve(stage).write_text("\n".join(["step,loss,val_loss", *rows]))
         rows = {row: figures(0.5 + 0.1 * size + 0.04 * n) for n, row in enumerate(("shuffled", *PHASES, "real"))}
         write_metrics(project, f"evaluate@{variant}", stand_in=True, clips=64, rows=rows)
+        base, gain = ((1, 0.04), (0.9, 0.02), (0.95, 0))[size]
+        write_takes(project, variant, pretrain=base, sft=base - gain, lora=base - 0.75 * gain)
         samples = [{"prompt": text, "files": dict.fromkeys(PHASES, f"{n}.gif")} for n, text in enumerate(prompts)]
         write_json(project.reports / variant / "samples.json", {"version": 1, "samples": samples})
         for n, take in enumerate(takes):

@@ -7,8 +7,9 @@ import pytest
 
 from stickgen.cost.graph import read_graph
 from stickgen.cost.ledger import Ledger
+from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
-from stickgen.report.charts import axis, loss_curve
+from stickgen.report.page import axis, loss_curve
 from stickgen.report.paid import save_paid
 from stickgen.report.stage import report
 from tests.cost.projects import A5000, bare_project, write_metrics
@@ -78,6 +79,7 @@ def test_what_was_paid_is_shown_once_refreshed_and_then_stays(project):
     save_paid(project)
     page, metric = written(project)
     assert metric["paid"]["medium"]["usd"] == 1.23 and "Paid 1.23" in page.text
+    assert "included; bill pending" in page.text and "RTX A5000 · 1 failed; bill pending, by the clock" in page.text
 
 
 def test_a_price_change_reruns_only_the_report_and_shows_in_the_metric(tmp_path):
@@ -113,3 +115,6 @@ def test_a_long_curve_is_thinned_and_keeps_its_end(tmp_path):
     (tmp_path / "loss.csv").write_text("\n".join(["step,loss,val_loss", *rows]))
     curve = loss_curve(tmp_path / "loss.csv")
     assert len(curve.train) <= 200 and curve.train[-1][0] == 1001 and not curve.validation
+    (tmp_path / "loss.csv").write_text("step,loss,val_loss\n8,0.")
+    with pytest.raises(StickgenError, match="damaged"):
+        loss_curve(tmp_path / "loss.csv")

@@ -1,0 +1,202 @@
+"""What each stage and size gained on held-out takes, with a paired bootstrap interval (Efron 1979) over the takes.
+
+Whole takes are resampled, because the clips of one take are not independent. The intervals leave out the variation
+between training runs.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stickgen.cost.corpus import read_metrics
+from stickgen.cost.quote import Line, Quote, total_hours, total_usd
+from stickgen.cost.views import duration_text, usd_text
+from stickgen.files import damaged, read_json
+from stickgen.motion.skeleton import Array
+from stickgen.profiles import Params
+from stickgen.project import Project
+from stickgen.sizing import parameters
+from stickgen.tables import Table
+
+VERSION = 1  # Of reports/VARIANT/takes.json.
+RESAMPLES = 4000
+MIN_TAKES = 10  # With fewer, a percentile interval is much too narrow.
+FIGURES = {"loss": "loss", "r_at_3": "top-3"}
+NOTES = [
+    "A gain is the fall in loss as a share of the base's, or the rise in top-3 retrieval in points. Brackets hold a "
+    "95% interval over takes; it leaves out the variation between training runs.",
+    "A size's cost is that of its pretraining and SFT.",
+]
+
+Scores = dict[str, dict[str, float]]  # One model's, by figure and take.
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Array) -> "Interval":
+        """`values` holds the statistic of the takes as they are, then of each resample."""
+        low, high = np.percentile(values[1:], [2.5, 97.5])
+        return cls(float(values[0]), float(low), float(high))
+
+    def text(self, unit: str = "%", form: str = "+.1f") -> str:
+        return f"{100 * self.mean:{form}}{unit} ({100 * self.low:{form}} to {100 * self.high:{form}})"
+
+
+@dataclass(frozen=True)
+class Gain:
+    """One model against its base. A positive figure is better."""
+
+    name: str  # sft@VARIANT, lora@VARIANT, or size@VARIANT for its SFT against the next smaller size's.
+    against: str
+    stages: tuple[str, ...]  # Those whose cost bought it.
+    takes: int
+    figures: dict[str, Interval]  # Empty with too few takes.
+    kept: Interval | None = None  # LoRA's share of SFT's gain in loss, where SFT gained.
+    trained_share: float | None = None  # LoRA's trained weights, as a share of SFT's.
+
+    @property
+    def variant(self) -> str:
+        return self.name.partition("@")[2]
+
+    @property
+    def verdict(self) -> str:
+        if not self.figures:
+            return f"too few takes to tell: {self.takes} of {MIN_TAKES}"
+        better = " and ".join(FIGURES[key] for key, gain in self.figures.items() if gain.low > 0)
+        worse = " and ".join(FIGURES[key] for key, gain in self.figures.items() if gain.high < 0)
+        said = f"gained in {better}" if better else "gained nothing"
+        return f"{said}; worse in {worse}" if worse else said if better else f"{said} beyond the interval"
+
+    def text(self, figure: str) -> str:
+        return self.figures[figure].text("%" if figure == "loss" else "") if figure in self.figures else "-"
+
+    def lines(self, quote: Quote) -> list[Line]:
+        return [line for line in quote.lines if line.stage in self.stages]
+
+
+def find_gains(project: Project, params: Params) -> list[Gain]:
+    """Compare the models of every variant that has been evaluated, from the smallest up."""
+    shapes, gains = params.select().model, []
+    smaller: tuple[str, Scores] | None = None
+    for variant in sorted(shapes, key=lambda name: parameters(shapes[name], 0)):
+        scores = _read_scores(project, variant)
+        base, sft, lora = (scores.get(phase) for phase in ("pretrain", "sft", "lora"))
+        stage = {phase: f"{phase}@{variant}" for phase in ("pretrain", "sft", "lora")}
+        if base and sft:
+            gains.append(Gain(stage["sft"], stage["pretrain"], (stage["sft"],), *compare(base, sft)))
+        if base and lora:
+            run = read_metrics(project, stage["lora"])
+            whole = read_metrics(project, stage["pretrain"]).get("parameters")
+            share = run["trained_parameters"] / whole if whole and "trained_parameters" in run else None
+            kept = share_kept(base, sft, lora) if sft else None
+            gains.append(Gain(stage["lora"], stage["pretrain"], (stage["lora"],), *compare(base, lora), kept, share))
+        if sft and smaller:
+            bought = stage["pretrain"], stage["sft"]
+            gains.append(Gain(f"size@{variant}", f"sft@{smaller[0]}", bought, *compare(smaller[1], sft)))
+        smaller = (variant, sft) if sft else smaller
+    return gains
+
+
+def compare(base: Scores, model: Scores) -> tuple[int, dict[str, Interval]]:
+    """Return how many takes both models were scored on, and the second one's gain in each figure."""
+    most, gains = 0, {}
+    for figure in FIGURES:
+        takes, means = _resampled_means(figure, base, model)
+        most = max(most, takes)
+        if means is not None:
+            gains[figure] = Interval.of(1 - means[1] / means[0] if figure == "loss" else means[1] - means[0])
+    return most, gains
+
+
+def share_kept(base: Scores, sft: Scores, lora: Scores) -> Interval | None:
+    """Return LoRA's fall in loss over SFT's, or None unless SFT's is beyond its interval."""
+    _, means = _resampled_means("loss", base, sft, lora)
+    if means is None or Interval.of(by_sft := means[0] - means[1]).low <= 0:
+        return None
+    return Interval.of((means[0] - means[2]) / np.maximum(by_sft, 1e-12))
+
+
+def _resampled_means(figure: str, *models: Scores) -> tuple[int, Array | None]:
+    """Return the count of shared takes, and [models, 1 + RESAMPLES] means. Every model gets the same resamples."""
+    takes = sorted(set.intersection(*(set(model.get(figure, ())) for model in models)))
+    if len(takes) < MIN_TAKES:
+        return len(takes), None
+    values = np.array([[model[figure][take] for take in takes] for model in models])
+    rng = np.random.default_rng(0)
+    resampled = (values[:, rng.integers(len(takes), size=len(takes))].mean(1) for _ in range(RESAMPLES))
+    return len(takes), np.stack([values.mean(1), *resampled], axis=1)
+
+
+def _read_scores(project: Project, variant: str) -> dict[str, Scores]:
+    """Read a variant's scores by phase, leaving out any that is not a finite number."""
+    path = project.reports / variant / "takes.json"
+    if not path.is_file():
+        return {}
+    content, scores = read_json(path, VERSION), dict[str, Scores]()
+    try:
+        for figure, phases in content["figures"].items():
+            for phase, values in phases.items():
+                pairs = zip(content["takes"], np.array(values, dtype=float), strict=True)
+                scores.setdefault(phase, {})[figure] = {take: value for take, value in pairs if np.isfinite(value)}
+    except (KeyError, AttributeError, TypeError, ValueError):
+        raise damaged(path, "its figures do not have one number for each take") from None
+    return scores
+
+
+def lora_sentence(gain: Gain, quotes: dict[str, Quote]) -> str:
+    """Measure a LoRA stage on its purpose, which is to get SFT's gain in a small adapter file."""
+
+    def cost(stage: str) -> str:
+        projected, measured = (
+            [one for one in quotes[kind].lines if one.stage == stage] for kind in ("projected", "measured")
+        )
+        took = f", and took {duration_text(total_hours(measured).high * 3600)}" if measured else ""
+        return f"projected at {usd_text(total_usd(projected))} USD{took}"
+
+    kept = f"keeps {gain.kept.text(form='.0f')} of SFT's gain in loss" if gain.kept else "has no gain of SFT's to keep"
+    weights = "" if gain.trained_share is None else f", training {gain.trained_share:.1%} as many weights"
+    return f"{gain.name} {kept}{weights}. It is {cost(gain.name)}; SFT is {cost(f'sft@{gain.variant}')}."
+
+
+def lora_sentences(gains: list[Gain], quotes: dict[str, Quote]) -> list[str]:
+    return [lora_sentence(gain, quotes) for gain in gains if gain.name.startswith("lora@") and gain.figures]
+
+
+def gains_table(gains: list[Gain], quotes: dict[str, Quote]) -> Table:
+    """Put each gain beside its cost. `quotes` needs the kinds projected and measured, and may have paid."""
+    rows, paid = [], quotes["paid"] if "paid" in quotes and quotes["paid"].lines else None
+    for gain in gains:
+        measured = gain.lines(quotes["measured"])
+        costs = [usd_text(total_usd(gain.lines(quotes["projected"])))]
+        costs += [duration_text(total_hours(measured).high * 3600) if measured else "-"]
+        costs += [usd_text(total_usd(gain.lines(paid))) if gain.lines(paid) else "-"] if paid else []
+        rows.append([gain.name, gain.against, str(gain.takes), *map(gain.text, FIGURES), *costs, gain.verdict])
+    costs = ["Projected USD", "Measured", *["Paid USD"] * bool(paid)]
+    header = ["Model", "Against", "Takes", "Loss", "Top-3", *costs, "Verdict"]
+    notes = (
+        [*lora_sentences(gains, quotes), *NOTES] if gains else ["No variant has been scored by take: run `evaluate`."]
+    )
+    return Table("Gains on held-out takes", header, f"<<>>>{'>' * len(costs)}<", rows, notes)
+
+
+def gains_json(gains: list[Gain]) -> dict[str, Any]:
+    def interval(found: Interval) -> dict[str, float]:
+        return {key: round(value, 5) for key, value in vars(found).items()}
+
+    return {
+        gain.name: {
+            "against": gain.against,
+            "takes": gain.takes,
+            "verdict": gain.verdict,
+            **{figure: interval(found) for figure, found in gain.figures.items()},
+            **({"share_of_sft_gain": interval(gain.kept)} if gain.kept else {}),
+            **({"share_of_weights": round(gain.trained_share, 5)} if gain.trained_share else {}),
+        }
+        for gain in gains
+    }
