@@ -1,4 +1,4 @@
-"""The evaluator stage: a small contrastive model that puts captions and clips in one space."""
+"""The evaluator stage: a small contrastive model that puts captions and clips in one space (Guo et al. 2022)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,39 +16,46 @@ from stickgen.devices import describe, pick_device
 from stickgen.errors import StickgenError
 from stickgen.evaluate.settings import EvaluatorSettings
 from stickgen.files import read_json, replacing, write_json
+from stickgen.model.settings import Augmentation
 from stickgen.model.standard import Standardised
 from stickgen.model.texts import stack_texts
-from stickgen.motion.features import FEATURES
+from stickgen.motion.features import FEATURES, POSE
 from stickgen.motion.skeleton import Array
 from stickgen.project import Project
 from stickgen.train.batches import Batches
 from stickgen.train.statistics import fit_statistics
 
-_VERSION = 1
+_VERSION = 2
 DIMENSIONS = 32  # Few enough for a covariance from a small test split.
 _TEMPERATURE = 0.1
+_AUGMENT = Augmentation(known=0)
+_SHAKE_METRES = (0.01, 0.04)
+_SEAM = 3  # Frames on each side of a swap that are blended, so that the order has to give it away.
 
 
 class Evaluator(Standardised):
+    """Pools each half of a clip, and of a caption, apart: it can then tell what comes first."""
+
     def __init__(self, width: int, text_width: int) -> None:
         super().__init__(text_width)
         self.frames = nn.Sequential(
-            nn.Conv1d(FEATURES, width, 4, stride=2, padding=1), nn.GELU(),
+            nn.Conv1d(FEATURES + 1, width, 4, stride=2, padding=1), nn.GELU(),
             nn.Conv1d(width, width, 4, stride=2, padding=1), nn.GELU(),
             nn.Conv1d(width, width, 5, padding=4, dilation=2), nn.GELU(),
         )  # fmt: skip
-        self.clip = nn.Linear(2 * width, DIMENSIONS)
+        self.clip = nn.Sequential(nn.Linear(3 * width, width), nn.GELU(), nn.Linear(width, DIMENSIONS))
         self.tokens = nn.Sequential(nn.Linear(text_width, width), nn.GELU())
-        self.caption = nn.Linear(2 * width, DIMENSIONS)
+        self.caption = nn.Sequential(nn.Linear(3 * width, width), nn.GELU(), nn.Linear(width, DIMENSIONS))
 
     def place_motion(self, features: Tensor) -> Tensor:
-        hidden = self.frames(self.standard_motion(features).transpose(1, 2))
-        return functional.normalize(self.clip(torch.cat([hidden.mean(2), hidden.amax(2)], 1)))
+        standard = self.standard_motion(features)
+        # Shake is small beside a pose, and a strided convolution would average it away.
+        shake = functional.pad(standard[..., POSE].diff(3, dim=1).abs().mean(2), (1, 2))
+        hidden = self.frames(torch.cat([standard, 4 * shake[..., None]], 2).transpose(1, 2)).transpose(1, 2)
+        return functional.normalize(self.clip(_pooled(hidden, torch.ones_like(hidden[..., 0], dtype=torch.bool))))
 
     def place_text(self, text: Tensor, present: Tensor) -> Tensor:
-        hidden = self.tokens(self.standard_text(text))
-        strongest = hidden.masked_fill(~present[..., None], -torch.inf).amax(1)
-        return functional.normalize(self.caption(torch.cat([hidden[:, 0], strongest], 1)))
+        return functional.normalize(self.caption(_pooled(self.tokens(self.standard_text(text)), present)))
 
     @torch.no_grad()
     def motion_points(self, clips: Sequence[Array]) -> Array:
@@ -60,6 +67,27 @@ class Evaluator(Standardised):
         return self.place_text(*(part.to(self.feature_mean.device) for part in stack_texts(texts))).cpu().numpy()
 
 
+def _pooled(hidden: Tensor, present: Tensor) -> Tensor:
+    """[B, N, W] to [B, 3W]: the maximum, the mean, and the mean of the later half less that of the earlier."""
+    count = present.sum(1, keepdim=True)
+    later = torch.sign(torch.arange(hidden.shape[1], device=hidden.device) + 0.5 - count / 2)
+    means = torch.stack([present / count, 2 * later * present / count], 1) @ hidden
+    return torch.cat([hidden.masked_fill(~present[..., None], -torch.inf).amax(1), means.flatten(1)], 1)
+
+
+def _spoiled(motion: Tensor) -> Tensor:
+    """Hard negatives for a batch [B, T, F]: three in four have their halves swapped, and the rest shake."""
+    middle = motion.shape[1] // 2
+    spoiled = motion.roll(middle, 1)
+    blend = torch.linspace(0, 1, 2 * _SEAM + 1, device=motion.device)[:, None]
+    start, end = spoiled[:, middle - _SEAM, None], spoiled[:, middle + _SEAM, None]
+    spoiled[:, middle - _SEAM : middle + _SEAM + 1] = start.lerp(end, blend)
+    spoiled[::4] = motion[::4]
+    size = torch.empty_like(motion[::4, :1, :1]).uniform_(*_SHAKE_METRES)
+    spoiled[::4, :, POSE] += size * torch.randn_like(motion[::4, :, POSE]) / 3**0.5
+    return spoiled
+
+
 def train_evaluator(project: Project, settings: EvaluatorSettings, device_name: str = "auto") -> dict[str, Any]:
     clipset, device = ClipSet(project.curated / "pretrain"), pick_device(device_name)
     examples, text_width = clipset.examples("train"), clipset.texts[0].shape[1]
@@ -68,14 +96,16 @@ def train_evaluator(project: Project, settings: EvaluatorSettings, device_name: 
     fit_statistics(evaluator, examples)
     optimizer = torch.optim.AdamW(evaluator.to(device).parameters(), weight_decay=0.05)
     # A batch holds clips of one length, so length is no clue to the caption.
-    batches = Batches(examples, settings.batch_size, settings.seed, range(settings.steps))
+    batches = Batches(examples, settings.batch_size, settings.seed, range(settings.steps), augment=_AUGMENT)
     for step in trange(settings.steps, desc="evaluator", unit=" steps", mininterval=2):
         optimizer.param_groups[0]["lr"] = 3e-3 * min((step + 1) / 20, 1 - step / settings.steps)
         motion, text, present = (part.to(device) for part in batches[step][:3])
         captions = np.array([examples[index].captions[0] for index in batches.plan(step).examples])
         matches = functional.normalize(torch.from_numpy(captions[:, None] == captions).float(), p=1).to(device)
-        scores = evaluator.place_motion(motion) @ evaluator.place_text(text, present).T / _TEMPERATURE
-        loss = (functional.cross_entropy(scores, matches) + functional.cross_entropy(scores.T, matches)) / 2
+        points = evaluator.place_motion(torch.cat([motion, _spoiled(motion)]))
+        scores = evaluator.place_text(text, present) @ points.T / _TEMPERATURE
+        loss = functional.cross_entropy(scores, functional.pad(matches, (0, len(motion))))
+        loss = (loss + functional.cross_entropy(scores[:, : len(motion)].T, matches)) / 2
         if not loss.isfinite():
             raise StickgenError(f"evaluator: the loss is {loss.item()} at step {step + 1}. Try another evaluator.seed.")
         optimizer.zero_grad()
@@ -89,6 +119,8 @@ def train_evaluator(project: Project, settings: EvaluatorSettings, device_name: 
 
 def load_evaluator(folder: Path) -> Evaluator:
     record = read_json(folder / "evaluator.json", _VERSION)
+    if record["version"] < _VERSION:
+        raise StickgenError(f"{folder} holds an evaluator that cannot tell order. `dvc repro evaluator` retrains it.")
     evaluator = Evaluator(record["width"], record["text_width"])
     evaluator.load_state_dict(load_file(folder / "model.safetensors"))
     return evaluator.eval()

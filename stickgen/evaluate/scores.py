@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import pdist
+from scipy.stats import hypergeom
 
 from stickgen.motion.skeleton import Array
 
@@ -19,16 +20,15 @@ def require(count: int, least: int) -> None:
         raise TooFew(f"too few clips: {count} of {least}")
 
 
-def retrieval(motions: Array, texts: Array, captions: Sequence[str], top: int, rng: np.random.Generator) -> float:
-    """The share of clips with their own caption, or an equal one, among the `top` nearest of a pool of 32."""
-    count = len(motions)
-    require(count, POOL)
-    names, hits = np.array(captions), 0
-    for index in range(count):
-        others = (index + 1 + rng.choice(count - 1, POOL - 1, replace=False)) % count
-        rivals = others[names[others] != names[index]]
-        hits += int(np.sum(texts[rivals] @ motions[index] >= texts[index] @ motions[index])) < top
-    return hits / count
+def retrieval(motions: Array, texts: Array, same: Array, top: int) -> Array:
+    """R-precision (Guo et al. 2022): for each clip, the chance that its caption is among the `top` nearest of 32.
+
+    The chance is exact, over all draws of the 31 others. Where `same[i, j]`, caption j is no rival for clip i.
+    """
+    require(len(motions), POOL)
+    similar = motions @ texts.T
+    nearer = ((similar >= similar.diagonal()[:, None]) & ~same).sum(1)
+    return hypergeom.cdf(top - 1, len(motions) - 1, nearer, POOL - 1)
 
 
 def frechet_distance(first: Array, second: Array) -> float:

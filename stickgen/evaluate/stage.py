@@ -10,7 +10,7 @@ from stickgen.devices import describe, pick_device
 from stickgen.evaluate.card import model_card
 from stickgen.evaluate.evaluator import load_evaluator
 from stickgen.evaluate.settings import EvaluateSettings
-from stickgen.evaluate.table import Table, cleaned, generated
+from stickgen.evaluate.table import Table, cleaned, described, generated
 from stickgen.files import read_json, replacing, write_json
 from stickgen.model.folder import load_network
 from stickgen.motion.write.formats import write_motion
@@ -23,14 +23,17 @@ def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_
     clipset, device = ClipSet(project.curated / "pretrain"), pick_device(device_name)
     table = Table(clipset, load_evaluator(project.models / "evaluator").to(device), settings)
     rows = {"real": table.real(), "shuffled": table.shuffled()}
+    figures: dict[str, dict[str, list[float]]] = {}
     shown = _typical_examples(clipset, settings.samples)
     credited = read_json(project.credits, 1)["sources"] if project.credits.exists() else {}
     with replacing(project.reports / variant) as folder:
         for phase in tqdm(PHASES, f"evaluate@{variant}", unit=" models"):
             network, record = load_network(project.models / variant / phase)
             record["sources"] = {name: about | credited.get(name, {}) for name, about in record["sources"].items()}
-            rows[phase] = table.model(network.to(device))
-            for index, features in enumerate(generated(network, shown, seed=0)):
+            rows[phase], by_take = table.model(network.to(device))
+            for name, values in by_take.items():
+                figures.setdefault(name, {})[phase] = values
+            for index, features in enumerate(generated(network, [(example, 0) for example in shown], seed=0)):
                 write_motion(cleaned(features), folder / f"{phase}-{index}.gif", size=_SAMPLE_PIXELS)
             (folder / f"{phase}.md").write_text(model_card(variant, phase, network, record, rows), encoding="utf-8")
         samples = [
@@ -38,12 +41,15 @@ def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_
             for index, example in enumerate(shown)
         ]
         write_json(folder / "samples.json", {"version": 1, "samples": samples})
+        write_json(folder / "takes.json", {"version": 1, "takes": table.takes, "figures": figures})
     return {**describe(device), "stand_in": network.shape.stand_in, "clips": table.clips, "rows": rows}
 
 
 def _typical_examples(clipset: ClipSet, count: int) -> list[Example]:
-    """The commonest caption of each action, taking the sources in turn and their commonest actions first."""
-    examples = [example for example in clipset.examples("train") if not example.mirrored]
+    """A held-out clip of each action, taking the sources in turn and their commonest actions first."""
+    examples = [
+        example for example in described(clipset.examples("test") or clipset.examples("train")) if not example.mirrored
+    ]
     uses = Counter(example.captions[0] for example in examples)
     by_action: dict[tuple[str, str], list[Example]] = {}
     for example in examples:

@@ -1,11 +1,13 @@
 """The rows of a variant's quality table: real clips, shuffled captions, and each model."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import torch
 
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.evaluate import scores
@@ -13,11 +15,13 @@ from stickgen.evaluate.evaluator import Evaluator
 from stickgen.evaluate.settings import EvaluateSettings
 from stickgen.generate.sampler import sample
 from stickgen.generate.timeline import lay_out
+from stickgen.model.loss import clip_losses, draw_noise
 from stickgen.model.network import Network
 from stickgen.motion import measures
 from stickgen.motion.cleanup import clean_up
 from stickgen.motion.features import CONTACT, decode, encode
 from stickgen.motion.skeleton import Array
+from stickgen.train.batches import DRAWS, LENGTH_BUCKETS, NONE, make_batch, nearest_buckets
 
 Row = dict[str, dict[str, Any]]
 Measurements = dict[str, Callable[[], float]]
@@ -30,18 +34,24 @@ PHYSICAL = {
 }
 LEARNED = ("r_at_1", "r_at_3", "fid", "diversity", "variety")
 _LEAST_CLIPS = 4
+_REFERENCE_CLIPS = 4  # For each test clip.
+_LOSS_LEVELS, _LOSS_BATCH = 6, 64
 _VARIETY_PROMPTS, _VARIETY_TAKES = 6, 3
 _LENGTH_STEP = 20  # Lengths are rounded to this many frames, so that clips can be generated together.
 
 
-def generated(network: Network, examples: Sequence[Example], seed: int) -> list[Array]:
-    """Features for each example's caption, about as long as its clip."""
+def generated(network: Network, requests: Sequence[tuple[Example, int]], seed: int) -> list[Array]:
+    """Features for each example's caption of that number, about as long as its clip."""
+    examples, captions = zip(*requests, strict=True)
     by_length = defaultdict(list)
     for index, example in enumerate(examples):
         by_length[max(1, round(example.length / _LENGTH_STEP)) * _LENGTH_STEP].append(index)
     results: dict[int, Array] = {}
     for frames, indices in by_length.items():
-        texts, seeds = [[examples[index].text()] for index in indices], [(seed, index) for index in indices]
+        texts, seeds = (
+            [[examples[index].text(captions[index])] for index in indices],
+            [(seed, index) for index in indices],
+        )
         results.update(zip(indices, sample(network, texts, lay_out([frames]), seeds), strict=True))
     return [results[index] for index in range(len(examples))]
 
@@ -50,62 +60,74 @@ def cleaned(features: Array) -> Array:
     return clean_up(decode(features), features[:, CONTACT])
 
 
+def described(examples: list[Example]) -> list[Example]:
+    """Those that people wrote captions for, if there are any."""
+    return [example for example in examples if not example.computed] or examples
+
+
 class Table:
-    """Every row uses the same draws of test clips, one draw a seed."""
+    """Every row is scored on the same test clips and captions, and its FID against the same training clips."""
 
     def __init__(self, clipset: ClipSet, evaluator: Evaluator, settings: EvaluateSettings) -> None:
-        self._evaluator, self._settings = evaluator, settings
-        self._test, self._train = clipset.examples("test"), clipset.examples("train")
-        self.clips = min(len(self._test), settings.max_clips)
-        self._reference = self._real_points(self._test) if self._test else np.empty(0)
+        self._evaluator, self._seeds = evaluator, range(settings.seeds)
+        self._test = _drawn(described(clipset.examples("test")), settings.max_clips)
+        self.clips, self.takes = len(self._test), sorted({example.take for example in self._test})
+        reference = _drawn(described(clipset.examples("train")), _REFERENCE_CLIPS * settings.max_clips)
+        self._reference = evaluator.motion_points([example.features() for example in reference])
+        by_caption = defaultdict(list)
+        for index, example in enumerate(self._test):
+            by_caption[example.captions[0]].append(index)
+        # Captions that several real clips share come first, so that the real row can be scored on them too.
+        self._repeated = sorted(by_caption.values(), key=len, reverse=True)[:_VARIETY_PROMPTS]
 
     def real(self) -> Row:
-        def measure(examples: list[Example], seed: int) -> Measurements:
-            by_caption = defaultdict(list)
-            for example, point in zip(self._test, self._reference, strict=True):
-                by_caption[example.captions[0]].append(point)
-            return {
-                **self._learned(self._real_points(examples), examples, seed),
-                # Test clips against themselves would score 0, so as many training clips stand in.
-                "fid": partial(
-                    scores.frechet_distance, self._real_points(self._draw(self._train, seed)), self._reference
-                ),
-                "variety": partial(scores.variety, [np.array(points) for points in by_caption.values()]),
-                **_physical([decode(example.features()) for example in examples]),
-            }
+        def measure(seed: int) -> Measurements:
+            groups = [self._real_points[group] for group in self._repeated]
+            return {**self._learned(self._real_points, seed), "variety": partial(scores.variety, groups), **physical}
 
+        physical = _physical([decode(example.features()) for example in self._test])
         return self._row(measure)
 
     def shuffled(self) -> Row:
-        def measure(examples: list[Example], seed: int) -> Measurements:
-            points = np.random.default_rng([seed, 1]).permutation(self._real_points(examples))
-            return {
-                name: score for name, score in self._learned(points, examples, seed).items() if name.startswith("r_at")
-            }
+        def measure(seed: int) -> Measurements:
+            learned = self._learned(np.random.default_rng(seed).permutation(self._real_points), seed)
+            return {name: score for name, score in learned.items() if name.startswith("r_at")}
 
         return self._row(measure)
 
-    def model(self, network: Network) -> Row:
-        def measure(examples: list[Example], seed: int) -> Measurements:
-            repeats = [example for example in examples[:_VARIETY_PROMPTS] for _ in range(_VARIETY_TAKES)]
-            features = generated(network, examples + repeats, seed)
+    def model(self, network: Network) -> tuple[Row, dict[str, list[float]]]:
+        """The model's row, and the figures for each of `takes`, from which the report finds intervals."""
+        hits = []
+
+        def measure(seed: int) -> Measurements:
+            repeats = [self._test[group[0]] for group in self._repeated for _ in range(_VARIETY_TAKES)]
+            requests = [(example, seed) for example in self._test] + [(example, 0) for example in repeats]
+            features = generated(network, requests, seed)
             clips = [cleaned(one) for one in features]
-            points, again = np.split(self._evaluator.motion_points([encode(clip) for clip in clips]), [len(examples)])
+            points, again = np.split(self._evaluator.motion_points([encode(clip) for clip in clips]), [self.clips])
+            if self.clips >= scores.POOL:
+                hits.append(self._retrieval(points, seed, 3))
             return {
-                **self._learned(points, examples, seed),
-                "variety": partial(scores.variety, np.split(again, len(again) // _VARIETY_TAKES)),
-                **_physical(clips[: len(examples)]),
-                **_physical([decode(one) for one in features[: len(examples)]], "raw_"),
+                **self._learned(points, seed),
+                "variety": partial(scores.variety, np.split(again, len(self._repeated))),
+                **_physical(clips[: self.clips]),
+                **_physical([decode(one) for one in features[: self.clips]], "raw_"),
             }
 
-        return self._row(measure)
+        row = self._row(measure)
+        figures = {"loss": _losses(network, self._test)} | ({"r_at_3": np.mean(hits, axis=0)} if hits else {})
+        takes = np.array([example.take for example in self._test])
+        return row, {
+            name: [round(float(values[takes == take].mean()), 5) for take in self.takes]
+            for name, values in figures.items()
+        }
 
-    def _row(self, measure: Callable[[list[Example], int], Measurements]) -> Row:
+    def _row(self, measure: Callable[[int], Measurements]) -> Row:
         try:
             scores.require(self.clips, _LEAST_CLIPS)
         except scores.TooFew as shortage:
             return {name: {"note": str(shortage)} for name in (*LEARNED, *PHYSICAL)}
-        runs = [measure(self._draw(self._test, seed), seed) for seed in range(self._settings.seeds)]
+        runs = [measure(seed) for seed in self._seeds]
         row: Row = {}
         for name in runs[0]:
             try:
@@ -118,21 +140,46 @@ class Table:
                 row[name] = {"note": str(shortage)}
         return row
 
-    def _draw(self, examples: list[Example], seed: int) -> list[Example]:
-        return [examples[index] for index in np.random.default_rng(seed).permutation(len(examples))[: self.clips]]
+    @cached_property
+    def _real_points(self) -> Array:
+        return self._evaluator.motion_points([example.features() for example in self._test])
 
-    def _real_points(self, examples: Sequence[Example]) -> Array:
-        return self._evaluator.motion_points([example.features() for example in examples])
+    def _retrieval(self, points: Array, seed: int, top: int) -> Array:
+        """Each seed takes the next of a clip's captions. Neither an equal caption nor one of its take is a rival."""
+        texts = self._evaluator.text_points([example.text(seed) for example in self._test])
+        captions = np.array([one.captions[seed % len(one.captions)].casefold() for one in self._test])
+        takes = np.array([f"{example.take} {example.mirrored}" for example in self._test])
+        return scores.retrieval(points, texts, (captions[:, None] == captions) | (takes[:, None] == takes), top)
 
-    def _learned(self, points: Array, examples: Sequence[Example], seed: int) -> Measurements:
-        texts = self._evaluator.text_points([example.text() for example in examples])
-        retrieval = partial(scores.retrieval, points, texts, [example.captions[0].casefold() for example in examples])
+    def _learned(self, points: Array, seed: int) -> Measurements:
         return {
-            "r_at_1": partial(retrieval, 1, np.random.default_rng(seed)),
-            "r_at_3": partial(retrieval, 3, np.random.default_rng(seed)),
+            "r_at_1": lambda: float(self._retrieval(points, seed, 1).mean()),
+            "r_at_3": lambda: float(self._retrieval(points, seed, 3).mean()),
             "fid": partial(scores.frechet_distance, points, self._reference),
             "diversity": partial(scores.diversity, points),
         }
+
+
+def _drawn(examples: list[Example], count: int) -> list[Example]:
+    return [examples[index] for index in np.random.default_rng(0).permutation(len(examples))[:count]]
+
+
+@torch.no_grad()
+def _losses(network: Network, examples: Sequence[Example]) -> Array:
+    """Each example's loss over evenly spread noise levels and its captions, with the same noise for every model."""
+    losses = np.zeros(len(examples))
+    buckets = nearest_buckets(examples)
+    for bucket in np.unique(buckets):
+        members = np.flatnonzero(buckets == bucket)
+        for rows in np.array_split(members, math.ceil(len(members) / _LOSS_BATCH)):
+            for level in range(_LOSS_LEVELS):
+                seed = int(rows[0]) * _LOSS_LEVELS + level
+                draws = np.random.default_rng(seed).random((len(rows), DRAWS))
+                draws[:, 0] = (level + draws[:, 0]) / _LOSS_LEVELS
+                chosen, frames = [examples[row] for row in rows], int(LENGTH_BUCKETS[bucket])
+                batch = make_batch(chosen, frames, draws, NONE, seed, (0, len(rows))).on(network.feature_mean.device)
+                losses[rows] += clip_losses(network, batch, *draw_noise(batch)).cpu().numpy() / _LOSS_LEVELS
+    return losses
 
 
 def _physical(clips: Sequence[Array], prefix: str = "") -> Measurements:

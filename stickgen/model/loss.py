@@ -34,6 +34,9 @@ class Batch(NamedTuple):
     seed: int
     rows: tuple[int, int]  # This batch's first row in the step's whole batch, and that batch's size.
 
+    def on(self, device: torch.device) -> "Batch":
+        return self._make(part.to(device) if isinstance(part, Tensor) else part for part in self)
+
 
 def draw_noise(batch: Batch) -> tuple[Tensor, Tensor]:
     """Noise for the motion and the text: the same for a clip however the step is split over passes and devices."""

@@ -19,6 +19,7 @@ from stickgen.motion.features import FEATURES, POSE, RATES
 from stickgen.motion.skeleton import JOINTS, Array
 
 LENGTH_BUCKETS = np.array([24, 32, 40, 52, 64, 80, 100, 124, 156, 200, 252])
+DRAWS = 9  # Random numbers for each clip of a batch. The first is its noise level.
 DEFAULT = Augmentation()
 NONE = Augmentation(stretch=1, crop=0, hold=0, text_noise=0, unprompted=0, known=0, unbounded=0)
 _LONGEST_HOLD = 2.5  # Times the clip's own length.
@@ -31,7 +32,7 @@ class Plan(NamedTuple):
 
     examples: Array
     frames: int
-    draws: Array  # [B, 9], even over 0 to 1.
+    draws: Array  # [B, DRAWS], even over 0 to 1.
 
 
 class Batches(Dataset[Batch]):
@@ -74,7 +75,7 @@ class Batches(Dataset[Batch]):
         # One clip from each equal part of the bucket's weight, and one noise level from each part of 0 to 1.
         clips, levels = (rng.permutation(self.batch_size) + rng.random(self.batch_size) for _ in range(2))
         edges = self._cumulative[bucket]
-        draws = rng.random((self.batch_size, 9))
+        draws = rng.random((self.batch_size, DRAWS))
         draws[:, 0] = levels / self.batch_size
         chosen = np.searchsorted(edges, clips / self.batch_size * edges[-1], side="right")
         return Plan(chosen, int(LENGTH_BUCKETS[bucket]), draws)

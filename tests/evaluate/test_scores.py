@@ -8,21 +8,22 @@ from stickgen.evaluate.evaluator import load_evaluator, train_evaluator
 from stickgen.evaluate.settings import EvaluateSettings, EvaluatorSettings
 from stickgen.evaluate.table import Table
 from stickgen.model.folder import load_network
+from stickgen.motion.features import decode, encode
 from tests import small
 
 
 def test_retrieval_is_whole_for_a_match_and_chance_for_noise():
     rng = np.random.default_rng(0)
-    points, names = np.eye(64), [str(index) for index in range(64)]
-    assert scores.retrieval(points, points, names, 1, rng) == 1
-    assert scores.retrieval(points, np.ones((64, 64)), names, 3, rng) == 0
+    points, same = np.eye(64), np.eye(64, dtype=bool)
+    assert scores.retrieval(points, points, same, 1).mean() == 1
+    assert scores.retrieval(points, np.ones((64, 64)), same, 3).mean() == 0
     noise = rng.normal(size=(2, 1500, 8))
-    assert scores.retrieval(*noise, [str(index) for index in range(1500)], 3, rng) == pytest.approx(3 / 32, abs=0.025)
+    assert scores.retrieval(*noise, np.eye(1500, dtype=bool), 3).mean() == pytest.approx(3 / 32, abs=0.025)
 
 
 def test_equal_captions_count_as_matches():
     points = np.tile(np.eye(2), (16, 1))
-    assert scores.retrieval(points, points, ["walk", "run"] * 16, 1, np.random.default_rng(0)) == 1
+    assert scores.retrieval(points, points, points @ points.T == 1, 1).mean() == 1
 
 
 def test_fid_matches_the_closed_form():
@@ -39,13 +40,46 @@ def test_diversity_and_variety_are_mean_distances():
         scores.diversity(np.eye(31))
 
 
-def test_a_trained_evaluator_puts_real_clips_far_above_shuffled_captions(tmp_path):
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    """A curated set and its trained evaluator."""
     windows = [(clip, {**row, "captions": [row["action"]]}) for clip, row in small.synthetic_windows(160)]
-    project = small.curated_project(tmp_path, windows, test_share=0.25)
-    train_evaluator(project, EvaluatorSettings(width=32, steps=120, batch_size=16, seed=0), "cpu")
-    table = Table(
-        ClipSet(project.curated / "pretrain"), load_evaluator(project.models / "evaluator"), EvaluateSettings(64, 2, 1)
-    )
+    project = small.curated_project(tmp_path_factory.mktemp("judged"), windows, test_share=0.25)
+    train_evaluator(project, EvaluatorSettings(width=32, steps=300, batch_size=16, seed=0), "cpu")
+    return ClipSet(project.curated / "pretrain"), load_evaluator(project.models / "evaluator")
+
+
+def halves_swapped(clip):
+    return np.roll(encode(clip), len(clip) // 2, axis=0)
+
+
+def shaken(clip):
+    return encode(clip + np.random.default_rng(0).normal(0, 0.03 / 3**0.5, clip.shape).astype(np.float32))
+
+
+@pytest.mark.parametrize("spoil", [halves_swapped, shaken])
+def test_a_spoiled_clip_lies_far_from_its_original_and_further_from_its_caption(judged, spoil):
+    clipset, evaluator = judged
+    test = [example for example in clipset.examples("test") if example.captions[0] in ("sit down", "bow", "kick")]
+    texts = evaluator.text_points([example.text() for example in test])
+    real = evaluator.motion_points([example.features() for example in test])
+    spoiled = evaluator.motion_points([spoil(decode(example.features())) for example in test])
+    assert (real * spoiled).sum(1).mean() < 0.8
+    assert (spoiled * texts).sum(1).mean() < (real * texts).sum(1).mean() - 0.15
+
+
+def test_a_model_that_returned_the_real_clips_would_get_the_real_row(judged, small_project, monkeypatch):
+    table = Table(*judged, EvaluateSettings(128, 2, 1))
+    monkeypatch.setattr("stickgen.evaluate.table.generated", lambda _, asked, __: [e.features() for e, _ in asked])
+    monkeypatch.setattr("stickgen.evaluate.table.cleaned", decode)
+    (row, takes), real = table.model(load_network(small_project.root / "base")[0]), table.real()
+    for name in ("r_at_1", "r_at_3", "fid", "diversity"):
+        assert row[name]["mean"] == pytest.approx(real[name]["mean"], abs=0.02)
+    assert len(takes["loss"]) == len(takes["r_at_3"]) == len(table.takes)
+
+
+def test_a_trained_evaluator_puts_real_clips_far_above_shuffled_captions(judged):
+    table = Table(*judged, EvaluateSettings(64, 2, 1))
     assert table.real()["r_at_3"]["mean"] > 0.7
     assert table.shuffled()["r_at_3"]["mean"] < 0.3
 
