@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from stickgen.data.captions import Caption
-from stickgen.data.humanml3d import rate_problem
 from stickgen.data.sources import Source
 from stickgen.data.takes import Take, local
 from stickgen.motion.read.formats import Reading
@@ -28,8 +27,6 @@ def problems(take: Take) -> list[str]:
             found.append("nothing in it moves.")
         if doubt := doubt_rate(clip, reading.fps):
             found.append(doubt)
-        if problem := rate_problem(take.entry, reading.frames / reading.fps, reading.fps):
-            found.append(problem)
     return list(dict.fromkeys(found))
 
 

@@ -27,7 +27,7 @@ from stickgen.motion.skeleton import FPS, Array
 from stickgen.project import Project
 
 SYNTHETIC = "synthetic"
-LISTS = ("skipped", "captions_without_clips", "doubtful_rates", "takes_with_computed_captions_only")
+LISTS = ("skipped", "captions_without_clips", "doubtful_rates", "assumptions", "takes_with_computed_captions_only")
 SHOWN = 3  # Of each list, on the terminal.
 
 
@@ -115,12 +115,15 @@ def _add_source(out: _SourceWriter, source: Source, cache: Path) -> None:
     before = len(out.writer.rows)
     takes = read_takes(source, out.longest, cache, uncaptioned_too=out.settings.computed_per_minute > 0)
     for take in tqdm(takes, name, len(source.entries), unit="file", disable=None):
-        entry, problems = take.entry, take.problems
-        if take.reading and (doubt := doubt_rate(take.reading.clip, take.reading.fps)):
-            manifest["doubtful_rates"].append({"file": f"{name}/{entry.file}", "reason": doubt})
-        if take.reading and out.add_take(entry, take.reading.clip, take.windows) and NO_CAPTION in problems:
-            problems.remove(NO_CAPTION)
-            manifest["takes_with_computed_captions_only"].append({"file": f"{name}/{entry.file}", "reason": NO_CAPTION})
+        entry, reading, problems = take.entry, take.reading, take.problems
+        if reading and take.usable:
+            file = f"{name}/{entry.file}"
+            manifest["assumptions"] += [{"file": file, "reason": note} for note in reading.notes]
+            if doubt := doubt_rate(reading.clip, reading.fps):
+                manifest["doubtful_rates"].append({"file": file, "reason": doubt})
+            if out.add_take(entry, reading.clip, take.windows) and NO_CAPTION in problems:
+                problems.remove(NO_CAPTION)
+                manifest["takes_with_computed_captions_only"].append({"file": file, "reason": NO_CAPTION})
         skipped += [(entry.file, problem) for problem in problems]
     if len(out.writer.rows) == before:
         reasons = "".join(f"\n  {file}: {reason}" for file, reason in skipped[: 2 * SHOWN])

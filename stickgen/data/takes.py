@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stickgen.data.cache import read_all
 from stickgen.data.entry import Entry
+from stickgen.data.humanml3d import rate_problem
 from stickgen.data.sources import Source
 from stickgen.data.windows import Window, cut
 from stickgen.motion.read.formats import Reading
@@ -20,10 +21,11 @@ class Take:
     reading: Reading | None = None
     windows: list[Window] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Why all or part of it gives no windows.
+    usable: bool = True  # False if it was read, but is known to have been read wrong.
 
 
 def read_takes(source: Source, longest: int, cache: Path | None, uncaptioned_too: bool = False) -> Iterator[Take]:
-    """Every entry in order. One without a caption cannot be trained on, so it is read only if asked for."""
+    """Every entry in order. One without a caption is read only if asked for."""
     wanted = [bool(entry.captions) or uncaptioned_too for entry in source.entries]
     files = [entry.file for entry, read in zip(source.entries, wanted, strict=True) if read]
     readings = read_all([(source.folder / file, source.settings.hints(file)) for file in files], cache)
@@ -36,6 +38,8 @@ def read_takes(source: Source, longest: int, cache: Path | None, uncaptioned_too
             take.windows, take.problems = cut(
                 reading.clip, entry.captions, longest, reading.trimmed_frames / reading.fps
             )
+            if problem := rate_problem(entry, reading.frames / reading.fps, reading.fps):
+                take.windows, take.problems, take.usable = [], [problem], False
         if entry.problem or not entry.captions:
             take.problems.append(entry.problem or NO_CAPTION)
         take.problems = [local(problem, source, entry.file) for problem in take.problems]

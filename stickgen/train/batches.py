@@ -134,7 +134,7 @@ def _reveal(known: Array, rng: np.random.Generator) -> None:
             joints[rng.choice([6, 9, 12, 15])] = True  # Hands and feet are what people place.
             known[frame, POSE] |= joints.repeat(3)
     elif kind >= 0.8:
-        first, last = rng.integers(2, min(24, frames // 3), size=2) * rng.permutation([1, rng.integers(2)])
+        first, last = rng.integers(2, min(24, frames // 3), size=2) * rng.permutation(np.array([1, rng.integers(2)]))
         known[:first, : POSE.stop] = known[frames - last :, : POSE.stop] = True
 
 

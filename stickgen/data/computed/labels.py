@@ -48,7 +48,12 @@ class Labels:
     def _apexes(self) -> Array:
         """The top frame of each jump: the pelvis peaks, falling freely, with both feet off the ground."""
         pelvis = self.pose[:, sk.PELVIS, 1]
-        peaks = find_peaks(pelvis, prominence=0.09, wlen=FPS, distance=7)[0]
+        peaks = find_peaks(pelvis, distance=7)[0]
+        lows = (
+            minimum_filter1d(pelvis, FPS // 2, origin=FPS // 4 - 1),
+            minimum_filter1d(pelvis, FPS // 2, origin=-(FPS // 4)),
+        )
+        peaks = peaks[(pelvis - np.maximum(*lows))[peaks] > 0.09]  # Above the half second before, and the one after.
         fall = gaussian_filter1d(pelvis, 1.2, order=2)[peaks] * FPS**2
         lift = (maximum_filter1d(self.ankles.min(1), 5) - self.support)[peaks]
         # A run has flight too, but stays low.

@@ -18,7 +18,8 @@ from stickgen.motion.skeleton import FPS, MIN_FRAMES, Array
 _SHORTEST = 2 * FPS
 _MOST_EVENTS = 4  # A window with more is cut shorter: nobody would describe it step by step.
 _BLEND = 10  # Frames over which one part of a join fades into the next.
-_PARTS_PER_KIND, _CANDIDATES = 48, 12
+_PARTS_PER_KIND, _CANDIDATES = 48, 10
+_WIDEST_GAP = 0.5  # m, for any joint. Over a wider one the blend would fold a limb through itself.
 _PART_WORDS = 10  # The longest written caption that is taken for one action.
 
 
@@ -33,7 +34,7 @@ def computed_windows(clip: Array, per_minute: float, longest: int, seed: int) ->
     tracks = (labels.body, *labels.leg.T, (labels.arm != "").any(1))
     changes = np.unique([end for track in tracks for _, end, _ in spans(track)] + [0])
     count = max(2, round(per_minute * len(clip) / FPS / 60))
-    windows = {}
+    windows: dict[tuple[int, int], Window] = {}
     for index in range(count):
         middle, frames = (index + rng.random()) / count * len(clip), _SHORTEST * (longest / _SHORTEST) ** rng.random()
         while True:
@@ -95,13 +96,13 @@ class Joiner:
         weights = [self._seen[kind] ** 0.5 for kind in kinds]
         for _ in range(count if len(kinds) > 1 else 0):
             pair = self.rng.choices(kinds, weights, k=2)
-            firsts, seconds = (self.rng.choices(self._parts[kind], k=_CANDIDATES // 2) for kind in pair)
+            firsts, seconds = (self.rng.choices(self._parts[kind], k=_CANDIDATES) for kind in pair)
             ends = np.stack([part.features[-_BLEND // 2] for part in firsts])
             starts = np.stack([part.features[_BLEND // 2] for part in seconds])
             gaps = ends[:, None] - starts
-            distances = np.sqrt(np.square(gaps[..., POSE]).mean(-1)) + 2 * np.linalg.norm(gaps[..., STEP], axis=-1)
+            distances = abs(gaps[..., POSE]).max(-1) + 4 * np.linalg.norm(gaps[..., STEP], axis=-1)
             row, column = np.unravel_index(distances.argmin(), distances.shape)
-            if pair[0] != pair[1] and distances.min() < 0.2:
+            if pair[0] != pair[1] and distances.min() < _WIDEST_GAP:
                 first, second = firsts[row], seconds[column]
                 caption = in_order(first.caption.rstrip(". "), without_subject(second.caption), self.rng)
                 yield (

@@ -124,7 +124,7 @@ def _clause(event: Event, their: str, gerund: bool, rng: random.Random) -> str:
         one: {"both": f"both {two}", "each": f"each {one}"}.get(event.side, f"{owner} {event.side} {one}")
         for one, two in _LIMBS.items()
     }
-    way = rng.choice(("counterclockwise", "counter-clockwise")) if event.side == "left" else "clockwise"
+    way = rng.choice(("counterclockwise", "counter-clockwise") if event.side == "left" else ("clockwise",) * 2)
     text = text.format(side=event.side, way=way, their=their, **limbs)
     if event.alongside and rng.random() < 0.7:
         text += f" while {_clause(event.alongside, their, True, rng)}"
