@@ -4,6 +4,7 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from configparser import ConfigParser
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import typer
 
 from stickgen import __version__
+from stickgen.cli.controls import PATH_FORM, parse_path
 from stickgen.errors import StickgenError
 from stickgen.files import read_text, write_json
 from stickgen.motion.write.animation import Animation
@@ -36,10 +38,19 @@ def _name(value: str) -> str:
     return value
 
 
+def _switch(value: str) -> bool:
+    if value.lower() not in ConfigParser.BOOLEAN_STATES:
+        raise ValueError
+    return ConfigParser.BOOLEAN_STATES[value.lower()]
+
+
 # The options that a line of a prompt file may set: a parser that raises ValueError, and what it expects.
 LINE_OPTIONS: dict[str, tuple[Callable[[str], Any], str]] = {
     "name": (_name, "up to 60 letters, digits, spaces, dots, - or _, starting with a letter"),
     "seconds": (lambda value: float(value.removesuffix("s")), "a number such as 2.5"),
+    "loop": (_switch, "yes or no"),
+    "in_place": (_switch, "yes or no"),
+    "path": (parse_path, PATH_FORM),
 }
 
 

@@ -1,6 +1,8 @@
 """`stickgen generate` and `stickgen merge`."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import stickgen
-from stickgen.cli.motion_files import OUTPUTS, CameraName, OutFps, Size
+from stickgen.cli.motion_files import OUTPUTS, CameraName, OutFps, Size, read_clip
 from stickgen.errors import StickgenError
 
 app = typer.Typer()
@@ -26,11 +28,22 @@ def generate(
     seed: int = 0,
     count: Annotated[int, Option(min=1, help="Takes of each prompt. Several files are numbered.")] = 1,
     prompts: Annotated[
-        Path | None, Option(help="A text file with one prompt a line, which may end: | name=walk seconds=2")
+        Path | None, Option(help="A text file with one prompt a line, which may end: | name=walk seconds=2 loop=yes")
     ] = None,
     then: Annotated[list[str] | None, Option(help="What the figure does next. May be repeated.")] = None,
     before: Annotated[Path | None, Option(help="A motion file to continue from.")] = None,
     after: Annotated[Path | None, Option(help="A motion file to lead into.")] = None,
+    keep_after: Annotated[
+        bool, Option("--keep-after", help="Leave --after, and --before, where their files have them.")
+    ] = False,
+    loop: Annotated[bool, Option("--loop", help="The last frame leads into the first.")] = False,
+    in_place: Annotated[bool, Option("--in-place", help="Take out travel and turning, and report them.")] = False,
+    path: Annotated[str | None, Option(help='x,z waypoints in metres, such as "0,0 0,3 3,3". +Z is ahead.')] = None,
+    keyframes: Annotated[
+        Path | None, Option(help='A JSON file of seconds to poses or joints: {"2": {"r_wrist": [-0.3, 1.7, 0.4]}}')
+    ] = None,
+    like: Annotated[Path | None, Option(help="A motion file to vary. The result has its length.")] = None,
+    strength: Annotated[float | None, Option(help="0 returns --like, and 1 ignores it. Default 0.5.")] = None,
     guidance: Annotated[float | None, Option(help="Higher follows the prompt more and varies less.")] = None,
     steps: Annotated[int | None, Option(help="Sampling steps.")] = None,
     cleanup: Annotated[bool, Option(help="Restore limb lengths and lock planted feet.")] = True,
@@ -44,36 +57,55 @@ def generate(
 ) -> None:
     """Turn a sentence into an animation."""
     from stickgen.cli.batch import Batch, Prompt, read_prompts
-    from stickgen.data.source_settings import hints_for
-    from stickgen.motion.read.formats import read_motion
+    from stickgen.cli.controls import parse_path, read_keyframes
+    from stickgen.generate.controls import Controls, check_controls
     from stickgen.motion.write.animation import Animation
 
     batch = Batch(read_prompts(prompt, prompts), count, out, camera, size, out_fps)
     then = then or []
     durations = _durations(seconds or [4.0], parts=1 + len(then))
-    first, last = (read_motion(path, hints_for(path)) if path else None for path in (before, after))
+    flags: dict[str, Any] = {"loop": loop, "in_place": in_place, "path": None if path is None else parse_path(path)}
+    flags |= {"keep_after": keep_after, "strength": strength}
+    named = {"before": before, "after": after, "like": like}
+    files: dict[str, Any] = {key: read_clip(file, as_placed=keep_after) for key, file in named.items() if file}
+    poses = read_keyframes(keyframes) if keyframes else None
 
-    from stickgen.generate import sampler  # torch is imported only once the arguments have passed.
-    from stickgen.generate.motion_model import MAX_SECONDS, MIN_SECONDS
+    def controls(line: Prompt) -> Controls:
+        own = {key: line.options.get(key, value) for key, value in flags.items()}
+        try:
+            lengths = [line.options.get("seconds", durations[0]), *durations[1:]]
+            return check_controls(lengths, keyframes=poses, **files, **own)
+        except StickgenError as error:
+            raise StickgenError(f"{line.where}{error}") from None
 
-    for line in batch.prompts:
-        if not MIN_SECONDS <= line.options.get("seconds", MIN_SECONDS) <= MAX_SECONDS:
-            raise StickgenError(f"{line.where}seconds is out of range. Ask for {MIN_SECONDS} to {MAX_SECONDS}.")
+    for line in batch.prompts:  # Refuse a bad line before anything is written, and before torch is imported.
+        controls(line)
+
+    from stickgen.generate.sampler import DEFAULTS
+
     opened = stickgen.load(model, base=base, scale=scale, device=device, encoder=encoder)
+    defaults = DEFAULTS[opened.network.version]
     sampling: dict[str, Any] = {
         "seed": seed,
-        "guidance": sampler.GUIDANCE if guidance is None else guidance,
-        "steps": sampler.STEPS if steps is None else steps,
+        "guidance": defaults.guidance if guidance is None else guidance,
+        "steps": defaults.steps if steps is None else steps,
         "cleanup": cleanup,
     }
 
     def takes(line: Prompt) -> Iterator[Animation]:
-        script, lengths = [line.text, *then], [line.options.get("seconds", durations[0]), *durations[1:]]
-        for clip in opened._clips([script] * count, lengths, before=first, after=last, **sampling):
-            yield Animation(clip, line.name, ", then ".join(script))
+        script = [line.text, *then]
+        for take in opened._animations([script] * count, controls(line), **sampling):
+            if take.removed is not None:
+                x, z, turn = take.removed
+                typer.echo(
+                    f"{line.name}: took out {math.hypot(x, z):.2f} m/s ({z:z.2f} ahead, {x:z.2f} to the left) and "
+                    f"{math.degrees(turn):z.0f} degrees/s of turning",
+                    err=True,
+                )
+            yield replace(take, name=line.name, description=", then ".join(script))
 
-    settings = {"model": model, "base": base, "scale": scale, "encoder": encoder, **sampling}
-    settings |= {"seconds": durations, "then": then, "before": before, "after": after}
+    settings = {"model": model, "base": base, "scale": scale, "encoder": encoder, **sampling, **flags}
+    settings |= {"seconds": durations, "then": then, "keyframes": keyframes, **named}
     batch.write(takes, manifest=settings if prompts or count > 1 else None)
 
 

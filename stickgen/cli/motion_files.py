@@ -29,9 +29,10 @@ Size = Annotated[int | None, typer.Option(help="A picture's side in pixels.", sh
 SHEET_ROWS = 12
 
 
-def read_clip(path: Path, fps: float | None = None, animation: str | None = None) -> "Array":
-    """Read a motion file named on the command line, and warn of whatever had to be assumed."""
+def read_clip(path: Path, fps: float | None = None, animation: str | None = None, as_placed: bool = False) -> "Array":
+    """Read a motion file, warning of whatever had to be assumed. It starts at the origin unless `as_placed`."""
     from stickgen.data.source_settings import hints_for
+    from stickgen.generate.splice import moved
     from stickgen.motion.read.formats import read_take
     from stickgen.motion.read.pace import doubt_rate
 
@@ -39,6 +40,8 @@ def read_clip(path: Path, fps: float | None = None, animation: str | None = None
     reading = read_take(path, replace(hints_for(path), **given))
     for note in filter(None, [*reading.notes, doubt_rate(reading.clip, reading.fps)]):
         typer.echo(f"warning: {path}: {note}", err=True)
+    if as_placed and reading.start is not None:
+        return moved(reading.clip, reading.clip[0], reading.start)
     return reading.clip
 
 

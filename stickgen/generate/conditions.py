@@ -22,7 +22,7 @@ class Conditions:
     `held` values are given to the network and replace its prediction, which is all that a version 1 network gets.
     `keys` are single frames: they are given too, and their miss is spread over the frames around them.
     `like` replaces the prediction until the share `release` [T] of sampling is done, which is the same as starting
-    from a noised copy of it (SDEdit, Meng et al. 2022). Where `straight` [T] is true, the course is kept.
+    from a noised copy of it (SDEdit, Meng et al. 2022). Where `straight` [B, T] is true, the course is kept.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Conditions:
         self._loop = loop
         self._held, self._keys, self._like = standard(held), standard(keys), standard(like)
         self._release = None if release is None else padded(release[:, None], 0)
-        self._straight = padded(straight[:, None], float(straight[-1])) if straight is not None else None
+        self._straight = padded(straight[..., None], 0) if straight is not None and straight.any() else None
         self._no_turn = -network.feature_mean[TURN] / network.feature_scale[TURN]
         given = [values for values in (self._held, self._keys) if values is not None]
         self.known = torch.where(given[0].isnan(), given[-1], given[0]) if given else None
@@ -62,7 +62,8 @@ class Conditions:
             turn = (clean[..., TURN] - self._no_turn) * self._straight
             clean[..., TURN] -= self._straight * self._local_mean(turn, self._straight, _COURSE_SIGMA)
         if self._like is not None and self._release is not None:
-            weight = ((self._release - start) / (end - start)).clamp(0, 1)
+            # A little weight stays to the end. It keeps detail that the network cannot make itself.
+            weight = ((self._release - start) / (end - start)).clamp(max=1).maximum(self._release**3)
             clean = clean + weight * (self._like - clean).nan_to_num()
         if self._keys is not None:
             clean = clean + self._local_mean((self._keys - clean).nan_to_num(), ~self._keys.isnan(), _KEY_SIGMA)

@@ -1,28 +1,30 @@
-"""What `stickgen.load` returns."""
+"""The model that `stickgen.load` returns: prompts and controls in, clips out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from stickgen.devices import pick_device
 from stickgen.errors import StickgenError
-from stickgen.generate import sampler, splice
-from stickgen.generate.conditions import Conditions
-from stickgen.generate.timeline import lay_out
+from stickgen.generate.controls import Controls, check_controls
+from stickgen.generate.course import keeps_course
+from stickgen.generate.sampler import DEFAULTS
+from stickgen.generate.takes import TakeMaker
 from stickgen.model.folder import Record, load_network
 from stickgen.model.network import Network
-from stickgen.motion.cleanup import clean_up
-from stickgen.motion.features import CONTACT, decode
-from stickgen.motion.skeleton import FPS, JOINTS, Array
+from stickgen.motion.skeleton import MAX_FRAMES, Array
+from stickgen.motion.write.animation import Animation
 from stickgen.text.encoders import TextEncoder, open_encoder
+from stickgen.text.mirror import mirror_caption
 
-MIN_SECONDS, MAX_SECONDS = 1, 120
 _CLIPS_AT_ONCE = 32
 StrPath = str | PathLike[str]
+Keyframes = Mapping[float, ArrayLike | Mapping[str, ArrayLike]]
 
 
 class MotionModel:
@@ -30,7 +32,10 @@ class MotionModel:
 
     def __init__(self, network: Network, record: Record, weights: str) -> None:
         self.network = network  # A plain torch module, which PEFT can wrap.
+        # What `in_place` took out of each clip of the latest call: m/s left, m/s ahead, and degrees/s left.
+        self.removed_travel: Array = np.zeros((0, 3))
         self._record, self._encoder_weights = record, weights
+        self._courses: dict[str, bool] = {}
 
     def generate(
         self,
@@ -43,13 +48,32 @@ class MotionModel:
         cleanup: bool = True,
         before: Array | None = None,
         after: Array | None = None,
+        keep_after: bool = False,
+        loop: bool = False,
+        in_place: bool = False,
+        path: ArrayLike | None = None,
+        keyframes: Keyframes | None = None,
+        like: Array | None = None,
+        strength: float | None = None,
     ) -> Array:
-        """One clip a prompt: [prompts, frames, 16, 3].
+        """Return one clip a prompt: [prompts, frames, 16, 3]. Positions are metres, in the result's coordinates.
 
-        With `before`, each result is that clip and then `seconds` of new motion; with `after`, it ends in that clip.
+        before, after: clips that the result begins and ends with, around `seconds` of new motion. `after` is moved
+            to where that motion ends, unless `keep_after` is set.
+        loop: frame 0 follows the last frame, once moved and turned by one cycle's travel.
+        in_place: take out travel and turning. `removed_travel` then holds their rates.
+        path: (x, z) waypoints that the pelvis follows from the first frame to the last.
+        keyframes: seconds to a [16, 3] pose, or to positions by joint name.
+        like, strength: vary this clip, from 0, which returns it, to 1, which ignores it. The result has its length.
+
+        A control that cannot be met raises StickgenError, or warns with the size of the miss.
         """
         scripts = [[prompt] for prompt in ([prompts] if isinstance(prompts, str) else prompts)]
-        return np.stack(list(self._clips(scripts, [seconds], seed, guidance, steps, cleanup, before, after)))
+        controls = check_controls(
+            [seconds], before=before, after=after, keep_after=keep_after, loop=loop, in_place=in_place, path=path,
+            keyframes=keyframes, like=like, strength=strength,
+        )  # fmt: skip
+        return self._stacked(self._animations(scripts, controls, seed, guidance, steps, cleanup))
 
     def timeline(
         self,
@@ -62,44 +86,62 @@ class MotionModel:
         cleanup: bool = True,
         before: Array | None = None,
         after: Array | None = None,
+        keep_after: bool = False,
+        loop: bool = False,
+        in_place: bool = False,
+        path: ArrayLike | None = None,
+        keyframes: Keyframes | None = None,
+        like: Array | None = None,
+        strength: float | None = None,
     ) -> Array:
-        """`count` takes of (prompt, seconds) parts played one after another: [count, frames, 16, 3]."""
-        scripts, seconds = [[prompt for prompt, _ in parts]] * count, [seconds for _, seconds in parts]
-        return np.stack(list(self._clips(scripts, seconds, seed, guidance, steps, cleanup, before, after)))
+        """Return `count` takes of (prompt, seconds) parts played one after another: [count, frames, 16, 3].
 
-    def _clips(
+        The controls are those of `generate`, and apply to the whole timeline.
+        """
+        scripts, seconds = [[prompt for prompt, _ in parts]] * count, [seconds for _, seconds in parts]
+        controls = check_controls(
+            seconds, before=before, after=after, keep_after=keep_after, loop=loop, in_place=in_place, path=path,
+            keyframes=keyframes, like=like, strength=strength,
+        )  # fmt: skip
+        return self._stacked(self._animations(scripts, controls, seed, guidance, steps, cleanup))
+
+    def _animations(
         self,
         scripts: list[list[str]],
-        seconds: list[float],
+        controls: Controls,
         seed: int,
         guidance: float | None,
         steps: int | None,
         cleanup: bool,
-        before: Array | None,
-        after: Array | None,
-    ) -> Iterator[Array]:
-        """Yield one clip for each script (a prompt for each part), holding only one batch in memory."""
-        defaults = sampler.DEFAULTS[self.network.version]
-        guidance, steps = (
-            defaults.guidance if guidance is None else guidance,
-            defaults.steps if steps is None else steps,
-        )
+    ) -> Iterator[Animation]:
+        """Yield one take for each script (a prompt for each part), holding only one batch in memory."""
+        defaults = DEFAULTS[self.network.version]
+        guidance = defaults.guidance if guidance is None else guidance
+        steps = defaults.steps if steps is None else steps
         prompts = list(dict.fromkeys(prompt for script in scripts for prompt in script))
-        _check_request(prompts, seconds, seed, guidance, steps)
-        before, after = _checked_clip(before, "before"), _checked_clip(after, "after")
-        lengths = [round(part * FPS) for part in seconds]
-        new = slice(splice.context_frames(before), splice.context_frames(before) + sum(lengths))
-        lengths[0] += splice.context_frames(before)
-        lengths[-1] += splice.context_frames(after)
-        windows, known = lay_out(lengths), splice.known_features(sum(lengths), before, after)
+        _check_request(prompts, seed, guidance, steps)
         embedded = dict(zip(prompts, self._encoder.encode(prompts), strict=True))
+        # Version 1 models drift as they did when released, so that a stored seed still gives its clip.
+        drifts = controls.loop or (controls.frames > MAX_FRAMES and self.network.version > 1)
+        drifts = drifts and controls.path is None and controls.like is None
+        straight = {prompt: drifts and self._keeps_course(prompt) for prompt in prompts}
+        maker = TakeMaker(self.network, controls, guidance, steps, cleanup)
         for first in range(0, len(scripts), _CLIPS_AT_ONCE):
-            texts = [[embedded[prompt] for prompt in script] for script in scripts[first : first + _CLIPS_AT_ONCE]]
-            seeds = [(seed, first + index) for index in range(len(texts))]
-            held = Conditions(self.network, len(texts), windows[-1].start + windows[-1].frames, held=known)
-            for features in sampler.sample(self.network, texts, windows, seeds, guidance, steps, held)[:, new]:
-                clip = clean_up(decode(features), features[:, CONTACT]) if cleanup else decode(features)
-                yield clip if before is None and after is None else splice.splice(clip, before, after)
+            batch = scripts[first : first + _CLIPS_AT_ONCE]
+            texts = [[embedded[prompt] for prompt in script] for script in batch]
+            seeds = [(seed, first + index) for index in range(len(batch))]
+            yield from maker.make(texts, seeds, np.array([[straight[prompt] for prompt in row] for row in batch]))
+
+    def _keeps_course(self, prompt: str) -> bool:
+        if prompt not in self._courses:
+            self._courses[prompt] = keeps_course(self.network, *self._encoder.encode([prompt, mirror_caption(prompt)]))
+        return self._courses[prompt]
+
+    def _stacked(self, animations: Iterable[Animation]) -> Array:
+        """Return the clips as one array, and record the travel that was taken out of them."""
+        made = list(animations)
+        self.removed_travel = np.array([animation.removed or (0, 0, 0) for animation in made]) * [1, 1, 180 / np.pi]
+        return np.stack([animation.clip for animation in made])
 
     @cached_property
     def _encoder(self) -> TextEncoder:
@@ -124,25 +166,9 @@ def open_model(
     return MotionModel(network.to(pick_device(device or "auto")), record, str(encoder or next(beside, recorded)))
 
 
-def _check_request(prompts: list[str], seconds: list[float], seed: int, guidance: float, steps: int) -> None:
+def _check_request(prompts: list[str], seed: int, guidance: float, steps: int) -> None:
     if not prompts or not all(isinstance(prompt, str) and prompt.strip() for prompt in prompts):
         raise StickgenError('A prompt is empty. Describe the motion, as in "a person waves".')
-    for value in (*seconds, sum(seconds)):
-        if not MIN_SECONDS <= value <= MAX_SECONDS:
-            raise StickgenError(
-                f"A duration of {value:g} s is out of range: ask for {MIN_SECONDS} to {MAX_SECONDS} seconds."
-            )
     for name, value, low, high in (("seed", seed, 0, 2**64), ("guidance", guidance, 0, 20), ("steps", steps, 1, 1000)):
         if not low <= value <= high:
             raise StickgenError(f"{name} is {value}, but must be from {low} to {high}.")
-
-
-def _checked_clip(clip: Array | None, name: str) -> Array | None:
-    if clip is None:
-        return None
-    clip = np.asarray(clip, dtype=np.float32)
-    if clip.shape[1:] != (len(JOINTS), 3) or len(clip) < 2 or not np.isfinite(clip).all():
-        raise StickgenError(
-            f"`{name}` has shape {clip.shape}, but must be finite [frames, 16, 3] with two frames or more."
-        )
-    return clip

@@ -34,7 +34,6 @@ DEFAULTS = {
     1: Defaults(steps=12, guidance=2.0, guided_share=0.3, noise_scale=1.15, level_power=2),
     2: Defaults(steps=12, guidance=2.0, guided_share=0.3, noise_scale=1.15, level_power=LEVEL_POWER),
 }
-STEPS, GUIDANCE = DEFAULTS[1][:2]
 _WINDOW_SHIFT = 0.382  # Of a loop, at each step: the golden section, whose multiples spread evenly.
 
 
@@ -57,12 +56,13 @@ def sample(
     steps: int | None = None,
     conditions: Conditions | None = None,
     period: int | None = None,
+    defaults: Defaults | None = None,
 ) -> Array:
     """Features [B, T, F]. Clip b draws its noise from `seeds[b]`, and a window's prompt is `texts[b][window.prompt]`.
 
     With `period`, the result is a loop of that many frames.
     """
-    defaults, device = DEFAULTS[network.version], network.feature_mean.device
+    defaults, device = defaults or DEFAULTS[network.version], network.feature_mean.device
     guidance, steps = defaults.guidance if guidance is None else guidance, steps or defaults.steps
     frames = period or max(window.start + window.frames for window in windows)
     noise = [np.random.default_rng(seed).standard_normal((frames, FEATURES), dtype=np.float32) for seed in seeds]

@@ -1,4 +1,4 @@
-"""Joining generated motion to given clips, which come through unchanged but for where the later one stands."""
+"""Join generated motion to the clips given before and after it."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -8,7 +8,7 @@ from stickgen.motion.features import FEATURES, encode
 from stickgen.motion.skeleton import Array
 
 CONTEXT = 16  # Frames of a given clip that the network sees.
-_EASE = 18  # Frames over which what is left of a mismatch dies away.
+_EASE = 18  # Frames over which the mismatch at a join decays.
 
 
 def context_frames(clip: Array | None) -> int:
@@ -25,26 +25,26 @@ def known_features(frames: int, before: Array | None, after: Array | None) -> Ar
     return known
 
 
-def splice(middle: Array, before: Array | None, after: Array | None) -> Array:
-    """One clip, in which every joint keeps its position and speed across each join."""
+def splice(middle: Array, before: Array | None, after: Array | None, *, move_middle: bool, move_after: bool) -> Array:
+    """One clip, in which every joint keeps its position and speed across each join. `before` stays where it is."""
     if before is not None:
-        middle = _eased_in(_moved(middle, _extended(middle[::-1])[0], before[-1]), before)
+        middle = _eased_in(moved(middle, _extended(middle[::-1])[0], before[-1]) if move_middle else middle, before)
     if after is not None:
-        after = _moved(after, after[0], _extended(middle)[0])
+        after = moved(after, after[0], _extended(middle)[0]) if move_after else after
         middle = _eased_in(middle[::-1], after[::-1])[::-1]
-    return sk.at_origin(np.concatenate([part for part in (before, middle, after) if part is not None]))
+    return np.concatenate([part for part in (before, middle, after) if part is not None])
 
 
 def _eased_in(clip: Array, before: Array) -> Array:
     """Bend the start of `clip` to carry on from `before`. Bones swing round: a straight blend would fold them."""
     own, given = _extended(clip[::-1])[::-1], before[-2:]
     pelvis, directions = clip[:, sk.PELVIS].copy(), sk.bones(clip)
-    pelvis[:_EASE] += _dying_away((given - own)[:, sk.PELVIS, None])[:, 0]
+    pelvis[:_EASE] += _decayed((given - own)[:, sk.PELVIS, None])[:, 0]
     source, target = sk.unit(sk.bones(own)), sk.unit(sk.bones(given))
     angles = np.arccos(np.clip(np.sum(source[1] * target[1], axis=-1, keepdims=True), -1, 1))
     swing = sk.unit(np.cross(source[1], target[1])) * angles
     earlier = swing + np.cross(Rotation.from_rotvec(swing).apply(source[0]), target[0])
-    turns = Rotation.from_rotvec(_dying_away(np.stack([earlier, swing])).reshape(-1, 3))
+    turns = Rotation.from_rotvec(_decayed(np.stack([earlier, swing])).reshape(-1, 3))
     directions[:_EASE] = turns.apply(directions[:_EASE].reshape(-1, 3)).reshape(_EASE, -1, 3)
     return sk.from_directions(pelvis, directions)
 
@@ -55,13 +55,13 @@ def _extended(clip: Array) -> Array:
     return np.stack([clip[-1] + step, clip[-1] + 2 * step])
 
 
-def _moved(clip: Array, source: Array, target: Array) -> Array:
+def moved(clip: Array, source: Array, target: Array) -> Array:
     """Shift and turn `clip` as it takes to stand the pose `source` where `target` stands."""
     turn = sk.heading(target) - sk.heading(source)
     return sk.turned(clip - sk.over_floor(source[sk.PELVIS]), turn) + sk.over_floor(target[sk.PELVIS])
 
 
-def _dying_away(mismatch: Array) -> Array:
+def _decayed(mismatch: Array) -> Array:
     """Carry on the mismatch of two frames, and its speed, down to nothing (a cubic Hermite curve)."""
     time = (np.arange(1, _EASE + 1) / _EASE)[:, None, None]
     return (1 - time) ** 2 * ((1 + 2 * time) * mismatch[1] + time * _EASE * (mismatch[1] - mismatch[0]))

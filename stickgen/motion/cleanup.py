@@ -11,50 +11,65 @@ from stickgen.motion.skeleton import Array
 _SMOOTHING = 0.3  # Halves 5.3 Hz, and keeps 96% of 3 Hz, the step rate of a run.
 _GRIP = 60.0  # How much a planted foot's movement counts against moving it from where the network put it.
 _STIFFNESS = 8.0  # Keeps the correction itself smooth as a foot lands and lifts.
+_PATH_STIFFNESS = 2e4  # On a given path, the body may lag or lead its feet for about a step.
 _KNEES = [sk.L_KNEE, sk.R_KNEE]
 
 
-def clean_up(clip: Array, contacts: Array) -> Array:
-    """Smooth, restore bone lengths, lock planted feet and keep above the floor. `contacts` is [T, 2], 0 to 1."""
-    planted = np.clip((np.minimum(contacts[1:], contacts[:-1]) - 0.5) / 0.4, 0, 1) ** 2
-    clip = _rigid(_smoothed(_rigid(clip)))
-    clip = _without_drift(clip, planted)
-    return sk.at_origin(_above_floor(_with_feet_locked(clip, planted)))
+def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
+    """Smooth, restore bone lengths, lock planted feet and keep above the floor. `contacts` is [T, 2], 0 to 1.
+
+    The result starts at the origin and travels as far as its feet carry it. With `keep_path` it stays on its path.
+    """
+    planted = planted_weights(contacts)
+    clip = rigid(smoothed(rigid(clip), _SMOOTHING, order=3))
+    drift = _drift(clip, planted)
+    clip = clip - (drift - smoothed(drift, _PATH_STIFFNESS, order=2) if keep_path else drift)[:, None]
+    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, planted)))
+    return clip if keep_path else sk.at_origin(clip)
 
 
-def _rigid(clip: Array) -> Array:
+def planted_weights(contacts: Array) -> Array:
+    """[T - 1, 2]: how firmly each foot should stay put between a frame and the next, 0 to 1."""
+    return np.clip((np.minimum(contacts[1:], contacts[:-1]) - 0.5) / 0.4, 0, 1) ** 2
+
+
+def rigid(clip: Array) -> Array:
     """The same pose on the skeleton's own bone lengths."""
     return sk.from_directions(clip[:, sk.PELVIS], sk.bones(clip))
 
 
-def _smoothed(clip: Array) -> Array:
-    """The nearest clip with little jerk (Whittaker's smoother), which unlike a blur keeps peaks and ends."""
-    bands = _penalty(np.full(len(clip) - 3, _SMOOTHING), order=3)
-    return _solve(bands, clip.reshape(len(clip), -1)).reshape(clip.shape)
+def smoothed(values: Array, stiffness: float, order: int) -> Array:
+    """The nearest series with small differences of this order (Whittaker 1923). Unlike a blur, it keeps the ends."""
+    bands = difference_penalty(np.full(len(values) - order, stiffness), order)
+    return solve_penalised(bands, values.reshape(len(values), -1)).reshape(values.shape)
 
 
-def _without_drift(clip: Array, planted: Array) -> Array:
-    """Take what the planted feet slide together out of the whole body's path."""
-    slips = sk.over_floor(np.diff(clip[:, sk.ANKLES], axis=0))
-    drift = (slips * planted[..., None]).sum(axis=1) / np.maximum(planted.sum(axis=1, keepdims=True), 1)
-    path = np.cumsum(gaussian_filter1d(drift, 3, axis=0, mode="nearest"), axis=0)
-    return clip - np.insert(path, 0, 0, axis=0)[:, None]
-
-
-def _with_feet_locked(clip: Array, planted: Array) -> Array:
-    targets = clip[:, sk.ANKLES].copy()
-    for foot in range(2):
-        grip = _GRIP * planted[:, foot]
-        bands = _penalty(grip, order=1) + _penalty(np.full(len(clip) - 2, _STIFFNESS), order=2)
-        slips = grip[:, None] * np.diff(targets[:, foot], axis=0)
-        targets[:, foot] += _solve(bands, np.diff(slips, axis=0, prepend=0, append=0))
-    # A few relaxed passes, not exact IK, which makes the knee of a nearly straight leg snap.
+def with_ankles_at(clip: Array, targets: Array) -> Array:
+    """Bend the legs towards ankle positions [T, 2, 3]. Exact IK would make the knee of a nearly straight leg snap."""
     for _ in range(3):
         miss = targets - clip[:, sk.ANKLES]
         clip[:, sk.ANKLES] += miss
         clip[:, _KNEES] += miss / 2
-        clip = _rigid(clip)
+        clip = rigid(clip)
     return clip
+
+
+def _drift(clip: Array, planted: Array) -> Array:
+    """[T, 3]: how far the planted feet have slid together since the first frame."""
+    slips = sk.over_floor(np.diff(clip[:, sk.ANKLES], axis=0))
+    drift = (slips * planted[..., None]).sum(axis=1) / np.maximum(planted.sum(axis=1, keepdims=True), 1)
+    return np.insert(np.cumsum(gaussian_filter1d(drift, 3, axis=0, mode="nearest"), axis=0), 0, 0, axis=0)
+
+
+def _locked_ankles(clip: Array, planted: Array) -> Array:
+    """[T, 2, 3]: the nearest ankle positions that hardly move while planted."""
+    targets = clip[:, sk.ANKLES].copy()
+    for foot in range(2):
+        grip = _GRIP * planted[:, foot]
+        bands = difference_penalty(grip, order=1) + difference_penalty(np.full(len(clip) - 2, _STIFFNESS), order=2)
+        slips = grip[:, None] * np.diff(targets[:, foot], axis=0)
+        targets[:, foot] += solve_penalised(bands, np.diff(slips, axis=0, prepend=0, append=0))
+    return targets
 
 
 def _above_floor(clip: Array) -> Array:
@@ -63,7 +78,7 @@ def _above_floor(clip: Array) -> Array:
     return clip
 
 
-def _penalty(weights: Array, order: int) -> Array:
+def difference_penalty(weights: Array, order: int) -> Array:
     """The lower bands of D' diag(weights) D, where D takes differences of this order."""
     stencil = np.diff(np.eye(order + 1), n=order, axis=0)[0]
     bands = np.zeros((4, len(weights) + order))
@@ -73,7 +88,7 @@ def _penalty(weights: Array, order: int) -> Array:
     return bands
 
 
-def _solve(bands: Array, right: Array) -> Array:
+def solve_penalised(bands: Array, right: Array) -> Array:
     """Solve (I + penalty) x = right."""
     bands[0] += 1
     return solveh_banded(bands, right, lower=True).astype(np.float32)

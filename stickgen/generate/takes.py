@@ -1,0 +1,274 @@
+"""Make takes that meet a request's controls.
+
+1. Sample features. If a path or keys must be met, that is a draft: plan the root from it, and sample again with the
+   root and the keys as known values.
+2. Decode and clean up. A loop is cleaned with its other cycles at both ends, so that its seam is like any other frame.
+3. Join the given clips, take out the travel, and correct what is left of each key's miss.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from stickgen.generate import splice, trajectory
+from stickgen.generate.conditions import Conditions
+from stickgen.generate.controls import Controls
+from stickgen.generate.in_place import remove_travel
+from stickgen.generate.keyframes import key_misses, meet_keys
+from stickgen.generate.sampler import sample
+from stickgen.generate.timeline import lay_out
+from stickgen.generate.trajectory import ORIGIN, Root
+from stickgen.model.network import Network
+from stickgen.motion import measures
+from stickgen.motion import skeleton as sk
+from stickgen.motion.cleanup import clean_up, planted_weights
+from stickgen.motion.features import CONTACT, POSE, RATES, decode, encode
+from stickgen.motion.skeleton import FPS, JOINTS, Array
+from stickgen.motion.write.animation import Animation
+
+# What a take must reach to pass without a warning, in metres and m/s.
+PATH_MISS, END_MISS, POSE_MISS, JOINT_MISS, SLIDE = 0.15, 0.2, 0.03, 0.05, 0.15
+_LOOP_MARGIN = 100  # Frames. No correction reaches this far.
+_FREE_SIGMA = 6  # Frames around a seam or a key in which `like` gives way.
+Texts, Seeds = Sequence[Sequence[Array]], Sequence[Sequence[int]]
+
+
+class TakeMaker:
+    """Holds what the takes of one request share. T is the number of new frames."""
+
+    def __init__(self, network: Network, controls: Controls, guidance: float, steps: int, cleanup: bool) -> None:
+        self._network, self._controls = network, controls
+        self._guidance, self._steps, self._cleanup = guidance, steps, cleanup
+        self._before, self._after = controls.before, controls.after
+        self._joined = self._before is not None or self._after is not None
+        self._cyclic = controls.loop and not self._joined
+        if controls.loop and self._joined:  # The new motion leads from the given clip's end back to its start.
+            self._before = self._after = self._after if self._before is None else self._before
+        lead, trail = splice.context_frames(self._before), splice.context_frames(self._after)
+        self._lengths = list(controls.lengths)
+        self._lengths[0] += lead
+        self._lengths[-1] += trail
+        self._new = slice(lead, lead + controls.frames)
+        self._windows = lay_out(self._lengths, self._cyclic)
+        self._context = splice.known_features(sum(self._lengths), self._before, self._after)
+        no_keys = np.full((controls.frames, len(JOINTS), 3), np.nan, dtype=np.float32)
+        self._keys = no_keys if controls.keys is None else controls.keys
+        # In place, keys are already relative to the root.
+        self._world_keys = no_keys if controls.in_place else self._keys
+        steered = controls.path is not None or np.isfinite(self._world_keys).any()
+        self._planned = steered or (controls.keep_after and controls.before is not None)
+
+    def make(self, texts: Texts, seeds: Seeds, straight: Array) -> Iterator[Animation]:
+        """One take for each row of `texts`. `straight` [takes, parts] says which parts keep their course."""
+        controls = self._controls
+        if controls.like is not None and controls.strength == 0 and not (self._cyclic or self._planned):
+            features = encode(controls.like)
+            yield from (self._finish(controls.like.copy(), features, placed=False) for _ in texts)
+            return
+        course = np.repeat(straight, self._lengths, axis=1)
+        course[:, : self._new.start] = course[:, self._new.stop :] = False
+        own_roots = trajectory.roots_of_keys(self._keys)
+        drafts = self._sample(texts, seeds, self._context, self._known_poses(own_roots), course)
+        if not self._planned:
+            for features in drafts:
+                if controls.like is None or self._joined:
+                    yield self._finish(*self._decode(features), placed=False)
+                else:
+                    yield self._finish(self._decode_along(features, self._like_start()), features, placed=False)
+            return
+        plans = [self._plan(draft) for draft in drafts]
+        held = np.tile(self._context, (len(plans), 1, 1))
+        held[:, self._new, RATES] = [plan.rates() for plan in plans]
+        keys = np.stack([self._known_poses(plan.at(slice(-1))) for plan in plans])
+        for features, plan in zip(self._sample(texts, seeds, held, keys, None), plans, strict=True):
+            yield self._finish(self._decode_along(features, plan.at(0)), features, placed=True)
+
+    def _sample(self, texts: Texts, seeds: Seeds, held: Array, keys: Array, straight: Array | None) -> Array:
+        """The new frames' features [B, T, F]."""
+        period = self._controls.frames if self._cyclic else None
+        frames = period or max(window.start + window.frames for window in self._windows)
+        like, release = self._reference()
+        conditions = Conditions(
+            self._network, len(texts), frames, loop=self._cyclic, held=held, keys=keys, like=like, release=release,
+            straight=straight,
+        )  # fmt: skip
+        features = sample(self._network, texts, self._windows, seeds, self._guidance, self._steps, conditions, period)
+        return features[:, self._new]
+
+    def _known_poses(self, roots: Root) -> Array:
+        """The keys as features, relative to these roots [T]."""
+        known = np.full_like(self._context, np.nan)
+        local = self._keys if self._controls.in_place else roots.to_local(self._keys)
+        local = np.where(np.isnan(local).any(axis=-1, keepdims=True), np.nan, local)
+        known[self._new, POSE] = local.reshape(len(local), -1)
+        return known
+
+    def _reference(self) -> tuple[Array | None, Array | None]:
+        """The features of `like`, and for each frame the share of sampling for which it is held to them."""
+        controls = self._controls
+        if controls.like is None:
+            return None, None
+        like, release = np.full_like(self._context, np.nan), np.zeros(len(self._context))
+        like[self._new] = encode(controls.like)
+        free = np.flatnonzero(np.isfinite(self._keys).any(axis=(1, 2))).tolist()
+        free += [0] * (self._cyclic or self._before is not None)
+        free += [controls.frames - 1] * (self._cyclic or self._after is not None)
+        distance = abs(np.arange(controls.frames)[:, None] - np.array(free)).min(axis=1, initial=10 * _FREE_SIGMA)
+        release[self._new] = (1 - controls.strength) * (1 - np.exp(-0.5 * (distance / _FREE_SIGMA) ** 2))
+        return like, release
+
+    def _plan(self, draft: Array) -> Root:
+        """T + 1 roots that meet the path, the keys and a kept `after`."""
+        controls, keyed = self._controls, trajectory.roots_of_keys(self._world_keys)
+        start, rates, along, end = self._start(keyed.at(0)), draft[:, RATES], None, None
+        if controls.path is not None:
+            # A loop that turned on to its path would turn again in every cycle.
+            facing = None if self._cyclic and np.isnan(keyed.facing[0]) else float(start.facing)
+            along = trajectory.follow_path(controls.path, draft, controls.lengths, facing, keyed.position, self._cyclic)
+            start, rates = along.at(0), along.rates()
+        if controls.keep_after and controls.after is not None:
+            end = trajectory.root_of_frame(controls.after[0], encode(controls.after)[0])
+        if end is not None or np.isfinite(self._world_keys).any():
+            rates = trajectory.steer(rates, start, self._world_keys, end, along, self._cyclic)
+        return trajectory.integrate(rates, start)
+
+    def _start(self, keyed: Root) -> Root:
+        """The first new frame's root: after `before`, under a key, where `like` starts, or at the origin."""
+        controls = self._controls
+        if controls.before is not None:
+            last = encode(controls.before)[-1:]
+            return trajectory.integrate(last, trajectory.root_of_frame(controls.before[-1], last[0])).at(1)
+        start = ORIGIN if controls.like is None else self._like_start()
+        return Root(*(np.where(np.isnan(key), default, key) for key, default in zip(keyed, start, strict=True)))
+
+    def _like_start(self) -> Root:
+        like = self._controls.like
+        assert like is not None
+        return trajectory.root_of_frame(like[0], encode(like)[0])
+
+    def _padded(self, features: Array) -> tuple[Array, slice]:
+        """A loop's features with its other cycles at both ends, and where its own frames are."""
+        margin = _LOOP_MARGIN if self._cyclic else 0
+        return np.pad(features, ((margin, margin), (0, 0)), mode="wrap"), slice(margin, margin + len(features))
+
+    def _decode(self, features: Array) -> tuple[Array, Array]:
+        """The clip at the origin, and its features."""
+        controls = self._controls
+        if self._cyclic and len(controls.lengths) == 1 and controls.like is None and controls.keys is None:
+            # Begin where the hips face the way the body goes. Frame 0 faces +Z, so a walk then travels along it.
+            hips = sk.heading(features[:, POSE].reshape(len(features), -1, 3))
+            features = np.roll(features, -int(abs(hips - hips.mean()).argmin()), axis=0)
+        padded, own = self._padded(features)
+        clip = clean_up(decode(padded), padded[:, CONTACT]) if self._cleanup else decode(padded)
+        clip = sk.at_origin(clip[own]) if self._cyclic else clip
+        return clip, features
+
+    def _decode_along(self, features: Array, start: Root) -> Array:
+        """The clip on its planned root."""
+        padded, own = self._padded(features)
+        roots = trajectory.integrate(padded, start, own.start).at(slice(-1))
+        clip = roots.to_world(padded[:, POSE].reshape(len(padded), -1, 3))
+        clip = (clean_up(clip, padded[:, CONTACT], keep_path=True) if self._cleanup else clip)[own]
+        if self._controls.before is not None or np.isfinite(self._world_keys[0]).any():
+            return clip
+        # Frame 0 stands exactly at the start, as in any other clip. Turning the whole clip would leave the path.
+        keys = np.full_like(clip, np.nan)
+        like = self._controls.like
+        stance = start.to_world(sk.REST) if like is None or self._controls.path is not None else like[0]
+        keys[0] = splice.moved(clip[0], clip[0], stance)
+        return self._met(clip, keys, features[:, CONTACT]) if self._cleanup else clip
+
+    def _finish(self, clip: Array, features: Array, placed: bool) -> Animation:
+        """Join, take out the travel and meet the keys. A `placed` clip already stands where it should."""
+        controls, first = self._controls, 0 if self._controls.before is None else len(self._controls.before)
+        new = slice(first, first + controls.frames)
+        if self._joined:
+            clip = self._join(clip, placed)
+        travelling, removed = clip, None
+        if controls.in_place:
+            clip, removed = remove_travel(clip, controls.loop)
+        if controls.keys is not None:
+            clip[new] = self._with_keys(clip, new, features[:, CONTACT])
+            _check_keys(clip[new], controls.keys, first)
+        if controls.path is not None:
+            _check_path(travelling[new], controls.path)
+        if placed and self._cleanup:
+            _check_slide(travelling[new])
+        return Animation(clip, loop=controls.loop, removed=removed)
+
+    def _join(self, clip: Array, placed: bool) -> Array:
+        controls, before, after = self._controls, self._before, self._after
+        if controls.loop and controls.before is None:  # The copy of `after` that leads in goes to the new motion.
+            assert before is not None
+            before = splice.moved(before, 2 * before[-1] - before[-2], clip[0])
+        clip = splice.splice(
+            clip, before, after, move_middle=not placed, move_after=not (controls.keep_after and placed)
+        )
+        if controls.loop:
+            assert before is not None
+            clip = clip[len(before) :] if controls.before is None else clip[: -len(before)]
+        if placed:
+            return clip
+        if controls.keep_after and controls.after is not None:
+            return splice.moved(clip, clip[-len(controls.after)], controls.after[0])
+        return sk.at_origin(clip)
+
+    def _with_keys(self, clip: Array, new: slice, contacts: Array) -> Array:
+        """The new frames of the whole clip, bent through the keys. Frames next to a given clip, and frame 0, stay."""
+        keys = clip.copy()
+        keys[new] = self._keys
+        if new.start == 0 and np.isnan(keys[0]).all():
+            keys[0, [sk.PELVIS, sk.L_HIP, sk.R_HIP]] = clip[0, [sk.PELVIS, sk.L_HIP, sk.R_HIP]]
+        near = slice(max(new.start - 2, 0), new.stop + 2)
+        contacts = np.pad(contacts, ((new.start, len(clip) - new.stop), (0, 0)), mode="edge")
+        met = self._met(clip[near], keys[near], contacts[near])
+        return met[new.start - near.start :][: len(self._keys)]
+
+    def _met(self, clip: Array, keys: Array, contacts: Array) -> Array:
+        """The clip bent through the keys, which in a loop recur in every cycle."""
+        contacts, own = self._padded(contacts)
+        if self._cyclic:
+            loop = Animation(clip, loop=True)
+            index = np.arange(-own.start, own.stop) % len(clip)
+            padded = loop.padded(own.start)
+            # Each cycle's keys stand to its poses as this cycle's do.
+            turn = np.round((np.arange(-own.start, own.stop) - index) / len(clip)) * loop.cycle.turn
+            clip, keys = padded, padded + sk.turned((keys - clip)[index], turn[:, None])
+        return meet_keys(clip, keys, planted_weights(contacts))[own]
+
+
+def _check_path(clip: Array, path: Array) -> None:
+    mean = trajectory.distance_to_line(clip[:, sk.PELVIS], path).mean()
+    end = np.linalg.norm(sk.over_floor(clip[-1, sk.PELVIS]) - path[-1])
+    if mean > PATH_MISS or end > END_MISS:
+        warnings.warn(
+            f"The figure is {mean:.2f} m from the path on average, and ends {end:.2f} m from its end. Allow more time "
+            "for its corners, and keep keyframes on it.",
+            stacklevel=1,
+        )
+
+
+def _check_keys(clip: Array, keys: Array, first: int) -> None:
+    misses = key_misses(clip, keys)
+    excess = misses - np.where(np.isfinite(keys).all(axis=(1, 2)), POSE_MISS, JOINT_MISS)[:, None]
+    frame, joint = np.unravel_index(excess.argmax(), excess.shape)
+    if excess[frame, joint] > 0:
+        warnings.warn(
+            f"{JOINTS[joint]} misses its keyframe at {(first + frame) / FPS:g} s by {misses[frame, joint]:.2f} m: "
+            "it is out of reach of the 1.73 m figure, or of the other joints given.",
+            stacklevel=1,
+        )
+
+
+def _check_slide(clip: Array) -> None:
+    """Warn if the figure is dragged: its feet slide more than captured ones at its speed, or never come to rest."""
+    slide, speed = measures.slide(clip), measures.floor_speed(clip[:, sk.PELVIS]).mean()
+    # A run's feet are often both in the air: CMU's runs at 3 m/s measure up to 1.5 m/s, and 0.4 in their slowest tenth.
+    running = max(speed - trajectory.WALKING_SPEED, 0)
+    if slide > SLIDE + 0.8 * running or np.percentile(measures.slower_foot_speed(clip), 10) > SLIDE + 0.2 * running:
+        warnings.warn(
+            f"The feet slide at {slide:.2f} m/s, because the figure has to travel at {speed:.1f} m/s. Change the "
+            "duration or the distance, or use a prompt for that pace.",
+            stacklevel=1,
+        )
