@@ -29,6 +29,7 @@ from stickgen.motion.write.animation import Animation
 
 # What a take must reach to pass without a warning, in metres and m/s.
 PATH_MISS, END_MISS, POSE_MISS, JOINT_MISS, SLIDE = 0.15, 0.2, 0.03, 0.05, 0.15
+_AIRBORNE, _REDRAWS = 0.08, 3  # m above the floor, and tries.
 _LOOP_MARGIN = 100  # Frames. No correction reaches this far.
 _FREE_SIGMA = 6  # Frames around a seam or a key in which `like` gives way.
 Texts, Seeds = Sequence[Sequence[Array]], Sequence[Sequence[int]]
@@ -69,8 +70,12 @@ class TakeMaker:
         course = np.repeat(straight, self._lengths, axis=1)
         course[:, : self._new.start] = course[:, self._new.stop :] = False
         own_roots = trajectory.roots_of_keys(self._keys)
-        drafts = self._sample(texts, seeds, self._context, self._known_poses(own_roots), course)
+        poses = self._known_poses(own_roots)
+        drafts = self._sample(texts, seeds, self._context, poses, course)
         if not self._planned:
+            # Version 1 models are left as released, so that a stored seed still gives its clip.
+            if self._network.version > 1 and not controls.loop and controls.after is None and controls.like is None:
+                self._redraw_airborne(drafts, texts, seeds, poses, course)
             for features in drafts:
                 if controls.like is None or self._joined:
                     yield self._finish(*self._decode(features), placed=False)
@@ -95,6 +100,17 @@ class TakeMaker:
         )  # fmt: skip
         features = sample(self._network, texts, self._windows, seeds, self._guidance, self._steps, conditions, period)
         return features[:, self._new]
+
+    def _redraw_airborne(self, drafts: Array, texts: Texts, seeds: Seeds, keys: Array, straight: Array) -> None:
+        """Replace each take that ends in mid-air by one from other noise that lands, if a few tries give one."""
+        for attempt in range(1, _REDRAWS + 1):
+            rows = [row for row, features in enumerate(drafts) if _ends_in_mid_air(features)]
+            if not rows:
+                return
+            again = [texts[row] for row in rows], [(*seeds[row], attempt) for row in rows]
+            for row, features in zip(rows, self._sample(*again, self._context, keys, straight[rows]), strict=True):
+                if not _ends_in_mid_air(features):
+                    drafts[row] = features
 
     def _known_poses(self, roots: Root) -> Array:
         """The keys as features, relative to these roots [T]."""
@@ -236,6 +252,12 @@ class TakeMaker:
             turn = np.round((np.arange(-own.start, own.stop) - index) / len(clip)) * loop.cycle.turn
             clip, keys = padded, padded + sk.turned((keys - clip)[index], turn[:, None])
         return meet_keys(clip, keys, planted_weights(contacts))[own]
+
+
+def _ends_in_mid_air(features: Array) -> bool:
+    """Whether the body left the floor in the last second and has not landed, on it or on a step."""
+    lowest = features[-FPS:, POSE][:, 1::3].min(axis=1) - sk.ANKLE_HEIGHT
+    return bool(lowest.min() < _AIRBORNE < lowest[-1] and features[-1, CONTACT].max() < 0.5)
 
 
 def _check_path(clip: Array, path: Array) -> None:

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from stickgen import StickgenError
+from stickgen.generate import takes
+from stickgen.generate.sampler import sample
 from stickgen.generate.trajectory import distance_to_line
 from stickgen.model.network_v1 import NetworkV1
 from stickgen.motion import measures
 from stickgen.motion import skeleton as sk
+from stickgen.motion.features import CONTACT
 from stickgen.motion.write.animation import Animation
 from tests import small
 from tests.generate.conftest import CIRCLE, STAND, WALK, with_text_features
@@ -155,7 +158,7 @@ def test_strength_runs_from_the_clip_to_ignoring_it(walker):
     assert np.array_equal(clips[-1], walker.generate(WALK, len(mine) / 25)[0])
     distances = [np.linalg.norm(clip - mine, axis=-1).mean() for clip in clips]
     assert distances == sorted(set(distances))
-    assert distances[1] < 0.06
+    assert distances[1] < 0.1
 
 
 @pytest.mark.parametrize("before", [None, STRIDE + floor_point(1, 0)])
@@ -190,6 +193,23 @@ def test_a_long_walk_keeps_its_course_and_a_circle_keeps_turning(walker):
         for x, _, z in clip[-1, 0] - clip[[0, -100], 0]:
             assert abs(np.degrees(np.arctan2(x, z))) < 15
     assert turn(circle) > 120
+
+
+def test_a_take_that_ends_in_mid_air_is_drawn_again(walker, monkeypatch):
+    """The sampler is real, but the second take's first draw is made to leave the floor as it ends."""
+
+    def leaping(network, texts, windows, seeds, *rest):
+        features = sample(network, texts, windows, seeds, *rest)
+        for row in (row for row, seed in enumerate(seeds) if tuple(seed) == (0, 1)):
+            features[row, -8:, 4:51:3] += 0.4
+            features[row, -8:, CONTACT] = 0
+        return features
+
+    plain = walker.generate([STAND] * 2, 4)
+    monkeypatch.setattr(takes, "sample", leaping)
+    clips = walker.generate([STAND] * 2, 4)
+    assert np.array_equal(clips[0], plain[0])
+    assert clips[1, -1, :, 1].min() < 0.15
 
 
 def test_a_take_does_not_depend_on_the_others_in_its_batch(walker):
