@@ -87,7 +87,7 @@ def check_tracked_keys(project: Project) -> None:
         for variant in (variant for variant in layers.variants if variant not in lines):
             raise StickgenError(
                 f"{project.params}: {path} has no line for the variant {variant}. "
-                f"Add `{variant}: {{}}` there, which takes the settings of {layers.variants[0]}."
+                f"Add `{variant}: {{}}` there, which takes the settings of the first complete line."
             )
 
 
@@ -161,10 +161,12 @@ class _Layers:
     def _variant_layers(self, profile: str, section: str, variant: str) -> list[Layer]:
         keys = dataclasses.fields(_PER_VARIANT[section])
         required = {key.name for key in keys if key.default is key.default_factory is dataclasses.MISSING}
-        path, first = self.at("profiles", profile, section, self.variants[0])
-        layers = [(path, {key: value for key, value in first.items() if key in required})]
+        # The bottom layer is the first complete line, so that a new variant states only what differs.
+        lines = [self.at("profiles", profile, section, name) for name in self.variants]
+        path, complete = max(lines, key=lambda line: len(required & set(line[1])))
+        layers = [(path, {key: value for key, value in complete.items() if key in required})]
         if section == "model" and variant not in self.at("profiles", profile, section)[1]:
-            layers.append(self.at("profiles", self.home, section, variant))
+            layers = self._variant_layers(self.home, section, variant)  # Widths and heads of two profiles may not fit.
         for scope in [("training",), ("profiles", profile, "training")] if section in PHASES else []:
             layers += [_without(self.at(*scope), PHASES), self.at(*scope, section)]
         for scope in self._scopes(profile):

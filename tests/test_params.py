@@ -171,5 +171,16 @@ def test_a_new_variant_takes_what_it_leaves_out_from_the_first(project):
     params = load_params(project)
     assert params.variants == ["small", "medium", "large", "tiny"]
     for profile in params.profiles.values():
-        assert (profile.model["tiny"].width, profile.model["tiny"].layers) == (32, profile.model["small"].layers)
+        assert profile.model["tiny"] == dataclasses.replace(params.select().model["small"], width=32, heads=2)
         assert profile.sft["tiny"].lr == profile.sft["small"].lr
+
+
+def test_a_variant_may_come_first_and_another_may_be_dropped(project):
+    content = yaml.safe_load(SHIPPED)
+    for profile in content["profiles"].values():
+        for section in ("model", "pretrain", "sft", "lora"):
+            profile[section] = {"tiny": None, "small": profile[section]["small"]}
+    project.params.write_text(yaml.safe_dump(content, sort_keys=False))
+    params = load_params(project)
+    assert params.variants == ["tiny", "small"]
+    assert params.select().lora["tiny"].rank == params.select().lora["small"].rank

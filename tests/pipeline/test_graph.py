@@ -69,6 +69,7 @@ def test_a_named_adapter_on_a_linked_source_retrains_nothing_else_and_credits_re
 @pytest.mark.slow
 def test_a_fourth_variant_and_two_experiments(toy_copy):
     add_variant(toy_copy, "tiny", width=8)
+    set_params(toy_copy, {"profiles.quick.sft.tiny.lr": 1e-3})
     assert set(repro(toy_copy)) == {"curate", "report", *(f"{kind}@tiny" for kind in (*PHASES, "evaluate"))}
     assert json.loads((toy_copy / "reports/cost.json").read_text())["projected"]["tiny"]["usd"] > 0
     assert "tiny" in (toy_copy / "reports/index.html").read_text()
