@@ -30,7 +30,7 @@ runtime:
 profiles:
   # A first run: the whole graph in 10 minutes on two cores.
   quick:
-    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
+    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
     embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 4}
     curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
@@ -65,7 +65,7 @@ profiles:
 
   # Real results without a GPU.
   laptop:
-    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
+    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
     embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 64}
     curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
@@ -99,7 +99,7 @@ profiles:
 
   # GPUs.
   full:
-    ingest: {synthetic: never, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 24, joins: 0.4}
+    ingest: {synthetic: never, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
     embed: {encoder: clip, weights: openai, rewordings: 4}
     curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}

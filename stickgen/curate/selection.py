@@ -7,6 +7,7 @@ from typing import Any
 
 Row = dict[str, Any]
 _FEW = 4  # A group of fewer clips than this is rare, and keeps them all.
+_RARE = 0.005  # Words in a smaller share of the clips than this are about equally rare.
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _ENDING = re.compile(r"(?<=...)(?:(\w)\1(?=ing$|ed$))?(?:ing|e[sd]?|s)$")
 
@@ -23,7 +24,8 @@ def label_actions(rows: list[Row]) -> None:
     for row, own in zip(rows, terms, strict=True):
         group = row["source"], row["computed"]
         scores = {
-            term: (1 if row["computed"] else count) * math.log(clips[group] / max(uses[*group, term], _FEW) + 1)
+            term: (1 if row["computed"] else count**2)
+            * math.log(clips[group] / (uses[*group, term] + _RARE * clips[group]))
             for term, count in sorted(own.items())
         }
         row["action"] = row["action"] or max(scores, key=scores.__getitem__, default="other")
@@ -56,7 +58,10 @@ def sampling_weights(rows: list[Row], balance: float, source_weights: dict[str, 
     clips = Counter(_group(row) for row in rows)
     actions = Counter(group[:2] for group in clips)
     weights = [
-        source_weights[row["source"]] / (actions[_group(row)[:2]] * clips[_group(row)]) ** balance for row in rows
+        source_weights[row["source"]]
+        / (actions[_group(row)[:2]] * clips[_group(row)]) ** balance
+        / max(len(row["events"]), 1)  # One event alone shows most clearly what its words mean.
+        for row in rows
     ]
     totals = [0.0, 0.0]
     for row, weight in zip(rows, weights, strict=True):
@@ -69,4 +74,4 @@ def sampling_weights(rows: list[Row], balance: float, source_weights: dict[str, 
 
 def _group(row: Row) -> tuple[str, bool, str]:
     # Each join is a sequence of its own, so joins are drawn evenly and not as one common action.
-    return row["source"], row["computed"], row["action"] + (str(row["length"] % 16) if row["joined"] else "")
+    return row["source"], row["computed"], row["action"] + (str(row["length"] % 10) if row["joined"] else "")

@@ -9,5 +9,5 @@ class IngestSettings:
     synthetic_takes: int = between(1)
     window_seconds: float = between(2, 10)
     seed: int = between(0)
-    computed_per_minute: float = between(0, 120, default=24)  # Windows captioned from geometry; 0 makes none.
-    joins: float = between(0, 2, default=0.4)  # Pairs of windows tried as one clip, for each computed window.
+    computed_per_minute: float = between(0, 120, default=22)  # Windows captioned from geometry; 0 makes none.
+    joins: float = between(0, 2, default=0.3)  # Pairs of windows tried as one clip, for each computed window.

@@ -79,7 +79,7 @@ def test_refusals_name_the_cause(tmp_path):
 
 
 def table(*groups):
-    written = {"computed": False, "joined": [], "split": "train"}
+    written = {"computed": False, "events": [], "joined": [], "split": "train"}
     kinds = [(source, action) for source, action, count in groups for _ in range(count)]
     return [
         {"id": index, "source": source, "action": action, "captions": [str(index)], "score": index, **written}

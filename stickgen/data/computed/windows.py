@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from stickgen.motion.features import POSE, STEP, decode, encode
 from stickgen.motion.skeleton import FPS, MIN_FRAMES, Array
 
 _SHORTEST = 2 * FPS
-_MOST_EVENTS = 4  # A window with more is cut shorter: nobody would describe it step by step.
+_MOST_EVENTS = 3  # A window with more is cut shorter: nobody would describe it step by step.
 _BLEND = 10  # Frames over which one part of a join fades into the next.
 _PARTS_PER_KIND, _CANDIDATES = 48, 10
 _WIDEST_GAP = 0.5  # m, for any joint. Over a wider one the blend would fold a limb through itself.
@@ -24,29 +25,53 @@ _PART_WORDS = 10  # The longest written caption that is taken for one action.
 
 
 def computed_windows(clip: Array, per_minute: float, longest: int, seed: int) -> list[Window]:
-    """Overlapping windows all over a take. They depend on its motion and the seed, and on no other file."""
+    """Overlapping windows of a take: half spread over it, and half around single movements, which teach the most.
+
+    They depend on its motion and the seed, and on no other file.
+    """
     if not per_minute or len(clip) < MIN_FRAMES or not np.isfinite(clip).all():
         return []
-    labels, rng = (
-        Labels(clip),
-        random.Random(zlib.crc32(clip[0].round(2).tobytes() + clip[-1].round(2).tobytes(), seed)),
-    )
-    tracks = (labels.body, *labels.leg.T, (labels.arm != "").any(1))
-    changes = np.unique([end for track in tracks for _, end, _ in spans(track)] + [0])
+    labels, rng = Labels(clip), random.Random(zlib.crc32(clip[[0, -1]].round(2).tobytes(), seed))
+    tracks = (labels.body, *labels.leg.T, np.where((labels.arm != "").any(1), "arms", ""))
+    runs = [run for track in tracks for run in spans(track)]
+    changes = np.unique([0, *(end for _, end, _ in runs)])
+    movements = defaultdict(list)
+    for start, end, label in runs:
+        if label not in ("", "standing") and end - start > 4:
+            movements[label].append((start, end))
     count = max(2, round(per_minute * len(clip) / FPS / 60))
     windows: dict[tuple[int, int], Window] = {}
     for index in range(count):
-        middle, frames = (index + rng.random()) / count * len(clip), _SHORTEST * (longest / _SHORTEST) ** rng.random()
-        while True:
-            start, end = _bounds(changes, middle, frames, longest, rng)
+        if index % 2 and movements:
+            options = rng.choice(list(movements.values()))
+            span = rng.choices(options, [end - start for start, end in options])[0]
+            start, end = _around(*span, len(clip), longest, rng)
             events = find_events(labels, start, end)
-            if len(events) <= _MOST_EVENTS or frames < _SHORTEST:
-                break
-            frames *= 0.7
-        caption, kinds = sentence(events[:_MOST_EVENTS], rng), [event.kind for event in events[:_MOST_EVENTS]]
-        window = windows.setdefault((start, end), Window(sk.at_origin(clip[start:end]), [], "", kinds))
-        window.captions += [caption] * (caption not in window.captions)
+        else:
+            middle = (index + 2 * rng.random()) / (count + 1) * len(clip)
+            frames = _SHORTEST * (longest / _SHORTEST) ** rng.random()
+            while True:
+                start, end = _bounds(changes, middle, frames, longest, rng)
+                events = find_events(labels, start, end)
+                if len(events) <= _MOST_EVENTS or frames < _SHORTEST:
+                    break
+                frames *= 0.7
+        if len(events) <= _MOST_EVENTS:
+            kinds = [event.kind for event in events]
+            window = windows.setdefault((start, end), Window(sk.at_origin(clip[start:end]), [], "", kinds))
+            # A caption of one event is short and often shared, so a second wording costs little to embed.
+            wordings = [sentence(events, rng) for _ in range(2 if len(events) == 1 else 1)]
+            window.captions = list(dict.fromkeys(window.captions + wordings))
     return list(windows.values())
+
+
+def _around(start: int, end: int, total: int, longest: int, rng: random.Random) -> tuple[int, int]:
+    """A movement with a moment before and after it, or a part of one that is too long."""
+    margin = max((_SHORTEST - end + start) / 2, 0)
+    first = max(round(start - margin - rng.uniform(0, 0.7 * FPS)), 0)
+    last = min(round(end + margin + rng.uniform(0, 0.7 * FPS)), total)
+    first += rng.randint(0, max(last - first - longest, 0))
+    return min(first, max(last - MIN_FRAMES, 0)), min(max(last, MIN_FRAMES), first + longest)
 
 
 def _bounds(changes: Array, middle: float, frames: float, longest: int, rng: random.Random) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from stickgen.data.computed.events import Event
 _GAITS = {
     "walk": "walk|walk|walk|stride|stroll|move|take several steps",
     "run": "run|run|jog|dash",
-    "step": "step|take a step|move a little",
+    "step": "take one step|take a small step|move a little",
     "walk low": "creep|crouch and walk|stoop and move|walk hunched over|sneak low",
     "crawl": "crawl|crawl|move on all fours",
 }
