@@ -53,8 +53,8 @@ def text_width(settings: EmbedSettings) -> int:
 
 def parameters(shape: Shape, text_width: int) -> int:
     """Count the network's weights."""
-    block = 6 * shape.width + 3 * shape.hidden + 6
-    prompt = 2 * text_width + 2 * shape.width + 38
+    block = 4 * shape.width + 3 * shape.hidden + 6
+    prompt = 3 * text_width + 6 * shape.width + 72
     rest = 9 * shape.width + _INPUT_VALUES + 2 * _TOKEN_VALUES + 107
     return shape.width * (shape.layers * block + prompt + rest) + 2 * _TOKEN_VALUES
 
@@ -64,23 +64,23 @@ def train_flops_per_frame(
 ) -> float:
     """Count forward and backward FLOPs, for clips of this length. Frozen weights need no gradient of their own."""
     width, tokens = shape.width, frames / FRAMES_PER_TOKEN
-    blocks = shape.layers * (tokens * (4 * width + 3 * shape.hidden) + words * 2 * width)
-    hidden = width * (blocks + tokens * 2 * _TOKEN_VALUES + words * width + 10 * width)
-    inputs = width * (tokens * _INPUT_VALUES + (1 + words) * text_width)  # These pass no gradient back.
+    blocks = shape.layers * tokens * (4 * width + 3 * shape.hidden)
+    hidden = width * (blocks + tokens * 2 * _TOKEN_VALUES + words * 4 * width + 11 * width)
+    inputs = width * (tokens * _INPUT_VALUES + (1 + 2 * words) * text_width)  # These pass no gradient back.
     attention = shape.layers * 2 * tokens * (tokens + words) * width
     return 2 * ((2 if frozen else 3) * hidden + (1 if frozen else 2) * inputs + 3 * attention) / frames
 
 
 def lora_parameters(shape: Shape, text_width: int, rank: int) -> int:
     """Count an adapter's weights: rank x (inputs + outputs) for each layer in train.stage.LORA_TARGETS."""
-    blocks = shape.layers * (12 * shape.width + 3 * shape.hidden)
-    return rank * (blocks + 2 * text_width + 12 * shape.width + 2 * _TOKEN_VALUES)
+    blocks = shape.layers * (9 * shape.width + 3 * shape.hidden)
+    return rank * (blocks + 2 * text_width + 19 * shape.width + 2 * _TOKEN_VALUES)
 
 
 def muon_flops(shape: Shape) -> float:
-    """Count one step's five Newton-Schulz iterations on each block's six matrices, all `width` on their short side."""
-    long_sides = 6 * shape.width + 3 * shape.hidden
-    return 5 * shape.layers * shape.width**2 * (4 * long_sides + 6 * 2 * shape.width)
+    """Count a step's three Newton-Schulz iterations on each block's five matrices, whose short side is `width`."""
+    long_sides = 4 * shape.width + 3 * shape.hidden
+    return 3 * shape.layers * shape.width**2 * (4 * long_sides + 5 * 2 * shape.width)
 
 
 def training_work(shape: Shape, schedule: Schedule, text_width: int, clips: int, mean_frames: float) -> Work:

@@ -5,6 +5,7 @@ through a run would be unfair, because much of the gain comes as the learning ra
 """
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,13 +18,15 @@ from stickgen.devices import pick_device
 from stickgen.errors import StickgenError
 from stickgen.model.network import Network
 from stickgen.model.network_v1 import NetworkV1
-from stickgen.model.settings import Augmentation, LossWeights, Shape
+from stickgen.model.settings import Augmentation, Shape
+from stickgen.train.alignment import align_prompts
 from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, OptimizerSettings, Runtime, Schedule
 from stickgen.train.statistics import fit_statistics
 from stickgen.train.trainer import Job
 
 # Release 0.1.0's `laptop` pretraining, written out so that no change of a default moves the target.
+# The loss is today's.
 _VERSION_1 = Schedule(
     epochs=0,
     min_steps=3200,
@@ -32,10 +35,10 @@ _VERSION_1 = Schedule(
     lr=2e-3,
     patience=None,
     seed=0,
+    align=0,
     optimizer=OptimizerSettings(
         "adamw", 0.04, 0.6, weight_decay=0.01, beta1=0.9, beta2=0.98, grad_clip=1, ema_power=16
     ),
-    loss=LossWeights(root=3, velocity=4, foot=4),
     augment=Augmentation(stretch=1.12, crop=0.12, hold=0.35, text_noise=1.2, unprompted=0.1, known=0, unbounded=0),
 )
 _FIRST_TRY_SHARE = 0.4  # Of the baseline's time.
@@ -65,9 +68,12 @@ def time_to_quality(
     def run(name: str, kind: type[Network], recipe: Schedule, machine: Runtime, steps: int) -> Run:
         recipe = replace(recipe, epochs=0, min_steps=steps, max_steps=None, patience=None)
         launch = Launch(replace(machine, logger="csv"), quiet=quiet)
-        loop = Loop(Job(name, new(kind, recipe.seed), recipe, train, val), launch)
+        network, started = new(kind, recipe.seed), time.perf_counter()
+        align_prompts(network, train, recipe, steps, pick_device(machine.device))
+        aligning = time.perf_counter() - started
+        loop = Loop(Job(name, network, recipe, train, val), launch)
         loop.fit()
-        return Run(steps, round(loop.progress.train_seconds, 2), round(loop.progress.best["val_loss"], 5))
+        return Run(steps, round(aligning + loop.progress.train_seconds, 2), round(loop.progress.best["val_loss"], 5))
 
     uncompiled = replace(runtime, compile="never")
     # Version 1 had no bf16 on a CPU.

@@ -19,7 +19,7 @@ DEFAULT_WEIGHTS = LossWeights()
 _LOSS_FLOOR = 0.005  # Bounds the square root's slope.
 # Frames repeat each other, so what a clip shows is settled while it is still mostly noise. Training and
 # sampling both spend most of their steps there: the signal level is an even draw to this power.
-LEVEL_POWER = 2
+LEVEL_POWER = 2.5
 
 
 class Batch(NamedTuple):

@@ -3,8 +3,8 @@
 - Pre-norm RMSNorm and SwiGLU blocks with rotary attention (RoPE, Su et al. 2021), modulated by one projection that
   all blocks share (AdaLN-single, Chen et al. 2023).
 - Four frames a token. Each token predicts eight, which overlap, so that no seam shows between tokens.
-- Every block attends to the prompt's tokens. Words and frames both know how far through they are, so that a
-  sentence's first clause can steer the start of the clip.
+- Every block attends to the prompt's tokens, through one shared set of keys and values. Words and frames both know
+  how far through they are, so that a sentence's first clause can steer the start of the clip.
 - Known values replace the noisy ones, beside a mask (CondMDI, Cohan et al. 2024).
 
 B batch, T frames, N tokens, F features, W width, L text tokens, D text width.
@@ -24,12 +24,12 @@ from stickgen.motion.features import FEATURES
 
 FREQUENCIES = 16
 _MASK_WIDTH = 18  # The step, the turn and each joint. Foot contacts are never given.
-_GPU_TEXT_MULTIPLE = 32  # Few shapes to compile.
+_GPU_KEYS_MULTIPLE = 32  # Prompts are padded to this, so that there are few shapes to compile.
 
 
 class Prompt(NamedTuple):
     summary: Tensor  # [B, W]
-    tokens: Tensor  # [B, L, W]
+    tokens: Tensor  # [B, L, 2W]: keys and values.
     present: Tensor  # [B, L]
 
 
@@ -58,7 +58,7 @@ class Block(nn.Module):
         self.heads = shape.heads
         self.offsets = nn.Parameter(torch.zeros(6, shape.width))
         self.qkv = nn.Linear(shape.width, 3 * shape.width, bias=False)
-        self.text_kv = nn.Linear(shape.width, 2 * shape.width, bias=False)
+        self.text_kv: nn.Module = nn.Identity()  # Version 1 projects the prompt anew in each block.
         self.out = nn.Linear(shape.width, shape.width, bias=False)
         self.gate = nn.Linear(shape.width, shape.hidden, bias=False)
         self.up = nn.Linear(shape.width, shape.hidden, bias=False)
@@ -80,31 +80,38 @@ class Block(nn.Module):
 
 
 class PromptReader(nn.Module):
-    """Projects a prompt's tokens, adds their place in the sentence, and pools them into a summary."""
+    """Turns a prompt's tokens, and their places in the sentence, into keys and values and a summary."""
 
     def __init__(self, shape: Shape, text_width: int) -> None:
         super().__init__()
-        self.blank = nn.Parameter(0.02 * torch.randn(2, shape.width))
+        self.blank = nn.Parameter(0.02 * torch.randn(3 * shape.width))
         self.pooled = nn.Linear(text_width, shape.width)
-        self.tokens = nn.Linear(text_width, shape.width)
-        self.place = nn.Linear(2 * FREQUENCIES, shape.width, bias=False)
-        self.mix = nn.Linear(shape.width, shape.width)
-        self.summary = nn.Linear(shape.width, shape.width)
+        self.tokens = nn.Linear(text_width, 2 * shape.width)
+        self.place = nn.Linear(2 * FREQUENCIES, 2 * shape.width, bias=False)
+        self.summary = nn.Linear(2 * shape.width, shape.width)
+        self.mix = nn.Linear(2 * shape.width, shape.width)
+        self.kv = nn.Linear(shape.width, 2 * shape.width, bias=False)
 
     def forward(self, text: Tensor, present: Tensor, prompted: Tensor) -> Prompt:
         """Read [B, 1 + L, D], the pooled vector and then the tokens. Rows that are not `prompted` come out blank."""
         words, present = text[:, 1:], present[:, 1:]
-        if text.is_cuda:
-            padding = -words.shape[1] % _GPU_TEXT_MULTIPLE
-            words, present = functional.pad(words, (0, 0, 0, padding)), functional.pad(present, (0, padding))
         index = torch.arange(words.shape[1], device=text.device)
-        hidden = self.tokens(words) + self.place(sinusoids(index / present.sum(1, keepdim=True), 0.5, 8))
-        tokens = self.mix(functional.silu(hidden)).float()
+        share = index / present.sum(1, keepdim=True)
+        # Half of a batch is padding. A CPU skips it; a GPU would have to wait for the host to learn how much.
+        packed = text.is_cpu and not torch.compiler.is_compiling()
+        if packed:
+            words, share = words[present], share[present]
+        hidden = functional.silu(self.tokens(words) + self.place(sinusoids(share, 0.5, 8)))
+        both = torch.cat([hidden, self.kv(norm(self.mix(hidden)))], -1).float()
+        if packed:
+            both = both.new_zeros(*present.shape, both.shape[-1]).index_put((present,), both)
+        hidden, tokens = both.chunk(2, -1)
         # The maximum lets one word, such as "left", decide a value however long the sentence is.
-        summary = self.pooled(text[:, 0]) + self.summary(tokens.masked_fill(~present[..., None], -1e4).amax(1))
+        summary = self.pooled(text[:, 0]) + self.summary(hidden.masked_fill(~present[..., None], -1).max(1).values)
+        width = summary.shape[1]
         return Prompt(
-            torch.where(prompted[:, None], summary.float(), self.blank[0]),
-            torch.where(prompted[:, None, None], norm(tokens), self.blank[1]),
+            torch.where(prompted[:, None], summary.float(), self.blank[:width]),
+            torch.where(prompted[:, None, None], tokens, self.blank[width:]),
             present & (prompted[:, None] | (index == 0)),
         )
 
@@ -145,8 +152,14 @@ class Network(Standardised):
         x = x + (place if bounded is None or self.version == 1 else place * bounded[:, None, None])
         condition = self.condition(functional.silu(self.level(sinusoids(level, 1, 100)) + prompt.summary))
         modulation = self.modulation(functional.silu(condition)).float().unflatten(-1, (8, -1))
-        mask = functional.pad(prompt.present, (x.shape[1], 0), value=True)[:, None, None]
-        inputs = (prompt.tokens, mask, modulation[:, :6].contiguous(), *self._rotations(position))
+        padding = -prompt.tokens.shape[1] % _GPU_KEYS_MULTIPLE if x.is_cuda else 0
+        mask = functional.pad(functional.pad(prompt.present, (0, padding)), (x.shape[1], 0), value=True)[:, None, None]
+        inputs = (
+            functional.pad(prompt.tokens, (0, 0, 0, padding)),
+            mask,
+            modulation[:, :6].contiguous(),
+            *self._rotations(position),
+        )
         for block in self.blocks:
             x = checkpoint(block, x, *inputs, use_reentrant=False) if self.recompute_activations else block(x, *inputs)
         # In half precision the output's rounding alone would be visible as jerk.

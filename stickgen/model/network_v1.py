@@ -36,5 +36,10 @@ class NetworkV1(Network):
     _extra_inputs = 0
     _reader = SlotReader
 
+    def __init__(self, shape: Shape, text_width: int) -> None:
+        super().__init__(shape, text_width)
+        for block in self.blocks:
+            block.text_kv = nn.Linear(shape.width, 2 * shape.width, bias=False)
+
     def _inputs(self, noisy: Tensor, known: Tensor | None) -> Tensor:
         return noisy

@@ -28,7 +28,7 @@ class Shape:
 class LossWeights:
     """Each is relative to the squared error of one value of the pose."""
 
-    root: float = between(0, default=3.0)  # The step and the turn: three values that steer the whole path.
+    root: float = between(0, default=1.0)  # The step and the turn, which are already scaled up.
     velocity: float = between(0, default=4.0)  # The change from frame to frame, against jitter.
     foot: float = between(0, default=4.0)  # Planted feet's movement over the floor, against sliding.
 
@@ -38,7 +38,7 @@ class Augmentation:
     stretch: float = between(1, 2, default=1.12)  # The most that playback is sped up or slowed.
     crop: float = between(0, 0.25, default=0.12)  # The most that is cut off a clip: its caption must stay true.
     hold: float = between(0, 0.9, default=0.15)  # Share of clips ending at rest that hold their last pose.
-    text_noise: float = between(0, default=0.6)  # The most added to standardised text features.
+    text_noise: float = between(0, default=0.2)  # The most added to standardised text features.
     unprompted: float = between(0, 1, default=0.1)  # Share without a prompt, for classifier-free guidance.
     known: float = between(0, 1, default=0.2)  # Share given some known frames, joints or path.
     unbounded: float = between(0, 1, default=0.08)  # Share not told where the clip starts and ends, for loops.

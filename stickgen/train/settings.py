@@ -29,6 +29,9 @@ class Schedule:
     lr: float = between(1e-9)
     patience: int | None = between(1)  # Validations without a new best before stopping; null never stops.
     seed: int = between(0)
+    align: float = between(
+        0, 10, default=0.25, kw_only=True
+    )  # Steps on the prompt reader first, for each of pretraining.
     optimizer: OptimizerSettings = field(default_factory=OptimizerSettings, kw_only=True)
     loss: LossWeights = field(default_factory=LossWeights, kw_only=True)
     augment: Augmentation = field(default_factory=Augmentation, kw_only=True)

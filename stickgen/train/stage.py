@@ -12,13 +12,14 @@ import torch
 
 from stickgen.code_hash import code_hash
 from stickgen.curate.clipset import ClipSet, Example
-from stickgen.devices import describe
+from stickgen.devices import describe, pick_device
 from stickgen.errors import StickgenError, nearest
 from stickgen.files import replacing, tree_sha256
 from stickgen.model.folder import Record, load_network, save_adapter, save_model
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
 from stickgen.project import Project
+from stickgen.train.alignment import align_prompts
 from stickgen.train.checkpoints import CheckpointStore
 from stickgen.train.hardware import peak_memory_mb
 from stickgen.train.logs import Row
@@ -32,7 +33,7 @@ _CURVE_COLUMNS = {
     "step": "d", "loss": ".5f", "val_loss": ".5f", "lr": ".3g", "grad_norm": ".4g", "frames_per_s": ".0f", "mfu": ".3f",
 }  # fmt: skip
 # A pattern, because PEFT writes a list in varying order. The prompt's layers let an adapter learn new words.
-LORA_TARGETS = r"blocks\.\d+\.(qkv|text_kv|out|gate|up|down)|prompt\.(pooled|tokens)|modulation|head"
+LORA_TARGETS = r"blocks\.\d+\.(qkv|text_kv|out|gate|up|down)|prompt\.(pooled|tokens|summary|kv)|modulation|head"
 
 
 class Training:
@@ -45,7 +46,10 @@ class Training:
         clipset = ClipSet(self.project.curated / "pretrain")
         torch.manual_seed(schedule.seed)
         network = Network(shape, clipset.texts[0].shape[1])
-        fit_statistics(network, clipset.examples("train"))
+        examples = clipset.examples("train")
+        fit_statistics(network, examples)
+        steps = self.launch.trial_steps or schedule.steps(len(examples))
+        align_prompts(network, examples, schedule, steps, pick_device(self.launch.runtime.device))
         return self._train(network, schedule, [clipset], lambda record: save_model(self.out, network, record))
 
     def sft(self, base: Path, schedule: Schedule) -> Figures | None:

@@ -22,7 +22,7 @@ from stickgen.model.loss import DEFAULT_WEIGHTS, Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
 from stickgen.model.settings import LossWeights
 from stickgen.train import hardware
-from stickgen.train.batches import LENGTH_BUCKETS, NONE, Batches, make_batch, nearest_buckets
+from stickgen.train.batches import DRAWS, LENGTH_BUCKETS, NONE, Batches, make_batch, nearest_buckets
 from stickgen.train.muon import Muon, parameter_groups
 from stickgen.train.settings import Runtime, Schedule
 
@@ -204,7 +204,9 @@ class Trainer:
         return counter.get_total_flops() / frames
 
     def _example_batch(self, example: Example, clips: int, frames: int) -> Batch:
-        return self.fabric.to_device(make_batch([example] * clips, frames, np.zeros((clips, 9)), NONE, 0, (0, clips)))
+        return self.fabric.to_device(
+            make_batch([example] * clips, frames, np.zeros((clips, DRAWS)), NONE, 0, (0, clips))
+        )
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """Return all that a later `restore` needs: tensors by name, and the state of fp16's loss scaler."""
