@@ -46,9 +46,9 @@ profiles:
       sft_computed: 0.35
     # These lines name the variants, for every profile. A new one also needs `NAME: {}` under pretrain, sft and lora.
     model:
-      small: {width: 96, layers: 3, heads: 3, text_slots: 4, stand_in: true}
-      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, stand_in: true}
-      large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
+      small: {width: 96, layers: 3, heads: 3, text_slots: 4, frames_per_token: 8, stand_in: true}
+      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
+      large: {width: 160, layers: 4, heads: 5, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
       small: {epochs: 0, min_steps: 1400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
       medium: {epochs: 0, min_steps: 500, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
@@ -80,9 +80,9 @@ profiles:
       pretrain_computed: 0.65
       sft_computed: 0.35
     model:
-      small: {width: 96, layers: 3, heads: 3, text_slots: 4, stand_in: true}
-      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, stand_in: true}
-      large: {width: 160, layers: 4, heads: 5, text_slots: 4, stand_in: true}
+      small: {width: 96, layers: 3, heads: 3, text_slots: 4, frames_per_token: 8, stand_in: true}
+      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
+      large: {width: 160, layers: 4, heads: 5, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
       small: {epochs: 0, min_steps: 3200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
       medium: {epochs: 0, min_steps: 3200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
@@ -114,9 +114,9 @@ profiles:
       pretrain_computed: 0.65
       sft_computed: 0.35
     model:
-      small: {width: 256, layers: 6, heads: 8, text_slots: 8, stand_in: false}
-      medium: {width: 384, layers: 8, heads: 12, text_slots: 8, stand_in: false}
-      large: {width: 512, layers: 10, heads: 16, text_slots: 8, stand_in: false}
+      small: {width: 256, layers: 6, heads: 8, text_slots: 8, frames_per_token: 8, stand_in: false}
+      medium: {width: 384, layers: 8, heads: 12, text_slots: 8, frames_per_token: 8, stand_in: false}
+      large: {width: 512, layers: 10, heads: 16, text_slots: 8, frames_per_token: 8, stand_in: false}
     pretrain:
       small: {epochs: 30, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
       medium: {epochs: 50, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}

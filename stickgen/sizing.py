@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
+from stickgen.model.settings import Shape
 from stickgen.motion.skeleton import MAX_FRAMES
 from stickgen.text.settings import EmbedSettings
 from stickgen.train.settings import LoraSettings, Schedule
@@ -13,8 +13,7 @@ TEXT_WIDTHS = {"minilm": 384, "clip": 512, "hf": 768}  # An encoder whose config
 CAPTION_TOKENS = 32  # The longest caption of a typical batch.
 FEATURES = 53  # motion.features.FEATURES, whose module is slow to import.
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-_TOKEN_VALUES = FRAMES_PER_TOKEN * FEATURES
-_INPUT_VALUES = _TOKEN_VALUES + FRAMES_PER_TOKEN * 18  # With the mask of known values.
+_INPUTS, _OUTPUTS = FEATURES + 18, 2 * FEATURES  # For each frame: with the mask of known values, and overlapped.
 _ACTIVATION_PASSES = 3  # Written in the forward pass and read in the backward one, which also moves their gradients.
 _UPDATE_BYTES = 60  # Read and written for each trained weight by clipping, the optimiser and the EMA.
 
@@ -55,18 +54,18 @@ def parameters(shape: Shape, text_width: int) -> int:
     """Count the network's weights."""
     block = 4 * shape.width + 3 * shape.hidden + 6
     prompt = 3 * text_width + 6 * shape.width + 72
-    rest = 9 * shape.width + _INPUT_VALUES + 2 * _TOKEN_VALUES + 107
-    return shape.width * (shape.layers * block + prompt + rest) + 2 * _TOKEN_VALUES
+    rest = 9 * shape.width + shape.frames_per_token * (_INPUTS + _OUTPUTS) + 107
+    return shape.width * (shape.layers * block + prompt + rest) + shape.frames_per_token * _OUTPUTS
 
 
 def train_flops_per_frame(
     shape: Shape, frames: float, frozen: bool = False, words: int = CAPTION_TOKENS, text_width: int = 512
 ) -> float:
     """Count forward and backward FLOPs, for clips of this length. Frozen weights need no gradient of their own."""
-    width, tokens = shape.width, frames / FRAMES_PER_TOKEN
+    width, tokens = shape.width, frames / shape.frames_per_token
     blocks = shape.layers * tokens * (4 * width + 3 * shape.hidden)
-    hidden = width * (blocks + tokens * 2 * _TOKEN_VALUES + words * 4 * width + 11 * width)
-    inputs = width * (tokens * _INPUT_VALUES + (1 + 2 * words) * text_width)  # These pass no gradient back.
+    hidden = width * (blocks + frames * _OUTPUTS + words * 4 * width + 11 * width)
+    inputs = width * (frames * _INPUTS + (1 + 2 * words) * text_width)  # These pass no gradient back.
     attention = shape.layers * 2 * tokens * (tokens + words) * width
     return 2 * ((2 if frozen else 3) * hidden + (1 if frozen else 2) * inputs + 3 * attention) / frames
 
@@ -74,7 +73,7 @@ def train_flops_per_frame(
 def lora_parameters(shape: Shape, text_width: int, rank: int) -> int:
     """Count an adapter's weights: rank x (inputs + outputs) for each layer in train.stage.LORA_TARGETS."""
     blocks = shape.layers * (9 * shape.width + 3 * shape.hidden)
-    return rank * (blocks + 2 * text_width + 19 * shape.width + 2 * _TOKEN_VALUES)
+    return rank * (blocks + 2 * text_width + 19 * shape.width + shape.frames_per_token * _OUTPUTS)
 
 
 def muon_flops(shape: Shape) -> float:
@@ -90,7 +89,7 @@ def training_work(shape: Shape, schedule: Schedule, text_width: int, clips: int,
     trained = lora_parameters(shape, text_width, rank) if rank else count
     muon = schedule.optimizer.name == "muon" and not rank  # Muon leaves LoRA's matrices to AdamW.
     frames = round(steps * schedule.batch_size * mean_frames)
-    stored_per_frame = shape.layers * (40 * shape.width + 8 * shape.hidden) / FRAMES_PER_TOKEN
+    stored_per_frame = shape.layers * (40 * shape.width + 8 * shape.hidden) / shape.frames_per_token
     # In fp32: the weights, their EMA, the best EMA so far, and Muon's one moment or AdamW's two.
     checkpoint = 4 * (4 if muon else 5) * trained
     # On the GPU, also the gradients, frozen weights, and a bf16 copy of every weight.

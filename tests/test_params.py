@@ -103,7 +103,7 @@ def test_every_key_changes_through_set_param_and_changes_only_itself(project):
         if isinstance(value, float):
             return value * 0.75 if value else 0.25
         if isinstance(value, int):
-            return 2 * value if name == "width" else value - 1 if value > 2 else value + 1
+            return 2 * value if name in ("width", "frames_per_token") else value - 1 if value > 2 else value + 1
         words = {"synthetic": "always", "weights": "mine", "device": "cpu", "precision": "fp32", "compile": "never"}
         words |= {"encoder": "clip" if value == "minilm" else "minilm", "logger": "wandb"}
         return ["mine"] if value == [] else 10**7 if value is None else words.get(name, value)

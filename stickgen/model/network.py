@@ -2,7 +2,7 @@
 
 - Pre-norm RMSNorm and SwiGLU blocks with rotary attention (RoPE, Su et al. 2021), modulated by one projection that
   all blocks share (AdaLN-single, Chen et al. 2023).
-- Four frames a token. Each token predicts eight, which overlap, so that no seam shows between tokens.
+- Several frames a token. Each token predicts twice as many, which overlap, so that no seam shows.
 - Every block attends to the prompt's tokens, through one shared set of keys and values. Words and frames both know
   how far through they are, so that a sentence's first clause can steer the start of the clip.
 - Known values replace the noisy ones, beside a mask (CondMDI, Cohan et al. 2024).
@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
+from stickgen.model.settings import Shape
 from stickgen.model.standard import Standardised
 from stickgen.motion.features import FEATURES
 
@@ -129,10 +129,10 @@ class Network(Standardised):
         self.level = nn.Linear(2 * FREQUENCIES, shape.width)
         self.condition = nn.Linear(shape.width, shape.width)
         self.modulation = nn.Linear(shape.width, 8 * shape.width)
-        self.patch = nn.Linear(FRAMES_PER_TOKEN * (FEATURES + self._extra_inputs), shape.width)
+        self.patch = nn.Linear(shape.frames_per_token * (FEATURES + self._extra_inputs), shape.width)
         self.place = nn.Linear(4 * FREQUENCIES, shape.width, bias=False)
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
-        self.head = nn.Linear(shape.width, 2 * FRAMES_PER_TOKEN * FEATURES)
+        self.head = nn.Linear(shape.width, 2 * shape.frames_per_token * FEATURES)
         for layer in (self.modulation, self.head):
             nn.init.normal_(layer.weight, std=0.002)
             nn.init.zeros_(layer.bias)
@@ -145,7 +145,9 @@ class Network(Standardised):
         `known` is [B, T, F], NaN wherever nothing is known; the step, or a joint, is known whole or not at all.
         Where `bounded` [B] is false the clip has no start or end: positions are relative only, and can wrap around.
         """
-        x = self.patch(self._inputs(noisy, known).unflatten(1, (-1, FRAMES_PER_TOKEN)).flatten(2)).float()
+        frames, patch = noisy.shape[1], self.shape.frames_per_token
+        values = functional.pad(self._inputs(noisy, known), (0, 0, 0, -frames % patch))
+        x = self.patch(values.unflatten(1, (-1, patch)).flatten(2)).float()
         position = torch.arange(x.shape[1], device=x.device, dtype=torch.float32)
         # Rotary attention knows distances only; an action also needs to know when the clip starts and ends.
         place = self.place(torch.cat([sinusoids(position, 0.02, 1), sinusoids(position / x.shape[1], 0.5, 8)], -1))
@@ -164,7 +166,8 @@ class Network(Standardised):
             x = checkpoint(block, x, *inputs, use_reentrant=False) if self.recompute_activations else block(x, *inputs)
         # In half precision the output's rounding alone would be visible as jerk.
         with torch.autocast(x.device.type, enabled=False):
-            return _overlapped(self.head(torch.addcmul(modulation[:, 6:7], norm(x), 1 + modulation[:, 7:])))
+            patches = self.head(torch.addcmul(modulation[:, 6:7], norm(x), 1 + modulation[:, 7:]))
+            return _overlapped(patches, patch)[:, :frames]
 
     def _inputs(self, noisy: Tensor, known: Tensor | None) -> Tensor:
         if known is None:
@@ -180,10 +183,10 @@ class Network(Standardised):
         return angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], -1)
 
 
-def _overlapped(patches: Tensor) -> Tensor:
-    """[B, N, 8 x F] to [B, 4N, F], fading each token's frames into its neighbours'."""
-    early, late = patches.unflatten(-1, (2, FRAMES_PER_TOKEN, FEATURES)).unbind(2)
-    fade = torch.sin((torch.arange(FRAMES_PER_TOKEN, device=patches.device) + 0.5) * math.pi / (2 * FRAMES_PER_TOKEN))
+def _overlapped(patches: Tensor, patch: int) -> Tensor:
+    """[B, N, 2 x patch x F] to [B, patch x N, F], fading each token's frames into its neighbours'."""
+    early, late = patches.unflatten(-1, (2, patch, FEATURES)).unbind(2)
+    fade = torch.sin((torch.arange(patch, device=patches.device) + 0.5) * math.pi / (2 * patch))
     between = torch.lerp(late[:, :-1], early[:, 1:], fade[:, None] ** 2).flatten(1, 2)
-    half = FRAMES_PER_TOKEN // 2
+    half = patch // 2
     return torch.cat([early[:, 0, half:], between, late[:, -1, :half]], 1)

@@ -1,11 +1,13 @@
 """The network of version 1 model folders. It condenses a prompt into a few slots, and takes no known values."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from stickgen.model.network import Network, Prompt, norm, split_heads
-from stickgen.model.settings import Shape
+from stickgen.model.settings import FRAMES_PER_TOKEN, Shape
 
 
 class SlotReader(nn.Module):
@@ -37,7 +39,7 @@ class NetworkV1(Network):
     _reader = SlotReader
 
     def __init__(self, shape: Shape, text_width: int) -> None:
-        super().__init__(shape, text_width)
+        super().__init__(replace(shape, frames_per_token=FRAMES_PER_TOKEN), text_width)
         for block in self.blocks:
             block.text_kv = nn.Linear(shape.width, 2 * shape.width, bias=False)
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from stickgen.params import between
 
-FRAMES_PER_TOKEN = 4
+FRAMES_PER_TOKEN = 4  # In version 1 networks. Every clip that a network sees is a multiple of this long.
 
 
 @dataclass
@@ -13,6 +13,7 @@ class Shape:
     layers: int = between(1)
     heads: int = between(1)
     text_slots: int = between(1, 77, default=4)  # Version 1 networks condense a prompt into this many tokens.
+    frames_per_token: int = between(2, 16, default=8)
 
     @property
     def hidden(self) -> int:
@@ -22,6 +23,8 @@ class Shape:
     def problems(self) -> Iterator[tuple[str, str]]:
         if self.width % (4 * self.heads):
             yield "width", f"is {self.width}, but must be a multiple of 4 x heads ({4 * self.heads})"
+        if self.frames_per_token % 2:
+            yield "frames_per_token", f"is {self.frames_per_token}, but must be even"
 
 
 @dataclass

@@ -70,7 +70,7 @@ def test_a_prompt_reads_the_same_beside_a_longer_one():
     assert torch.allclose(read("waves"), read("waves", "a much longer prompt than that"), atol=1e-5)
 
 
-@pytest.mark.parametrize("frames", [52, 252])
+@pytest.mark.parametrize("frames", [48, 248])
 def test_the_flop_formula_agrees_with_torchs_counter(frames):
     shape, words = FULL.model["small"], 20
     with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
