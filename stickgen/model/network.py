@@ -58,7 +58,7 @@ class Block(nn.Module):
         self.heads = shape.heads
         self.offsets = nn.Parameter(torch.zeros(6, shape.width))
         self.qkv = nn.Linear(shape.width, 3 * shape.width, bias=False)
-        self.text_kv: nn.Module = nn.Identity()  # Version 1 projects the prompt anew in each block.
+        self.text_kv: nn.Linear | None = None  # Version 1 projects the prompt anew in each block.
         self.out = nn.Linear(shape.width, shape.width, bias=False)
         self.gate = nn.Linear(shape.width, shape.hidden, bias=False)
         self.up = nn.Linear(shape.width, shape.hidden, bias=False)
@@ -67,7 +67,7 @@ class Block(nn.Module):
     def forward(self, x: Tensor, text: Tensor, mask: Tensor, modulation: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
         shift, scale, gain, mlp_shift, mlp_scale, mlp_gain = (modulation + self.offsets).split(1, dim=1)
         query, key, value = split_heads(self.qkv(torch.addcmul(shift, norm(x), 1 + scale)), 3, self.heads)
-        text_key, text_value = split_heads(self.text_kv(text), 2, self.heads)
+        text_key, text_value = split_heads(text if self.text_kv is None else self.text_kv(text), 2, self.heads)
         attended = functional.scaled_dot_product_attention(
             _rotated(query, cos, sin),
             torch.cat([_rotated(key, cos, sin), text_key], 2),

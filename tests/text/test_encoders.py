@@ -2,6 +2,7 @@ import numpy as np
 import open_clip
 import pytest
 import torch
+import transformers
 from safetensors.torch import save_file
 
 from stickgen.data.shards import Shards
@@ -53,3 +54,25 @@ def test_embed_covers_mirrors_and_computes_only_what_is_new(tmp_path):
     store = Shards(project.embedded)
     assert [row["text"] for row in store.rows] == ["jumps", "turns left", "turns right"]
     assert np.array_equal(store[2], first)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        transformers.T5Config(d_model=16, d_ff=16, d_kv=8, num_layers=1, num_heads=2),
+        transformers.DistilBertConfig(dim=16, hidden_dim=16, n_layers=1, n_heads=2),
+    ],
+    ids=lambda config: config.model_type,
+)
+def test_an_architecture_that_open_clip_does_not_list_gives_its_own_token_features(tmp_path, config):
+    model, tokenizer = (
+        transformers.AutoModel.from_config(config).eval(),
+        transformers.AutoTokenizer.from_pretrained(MINILM),
+    )
+    model.save_pretrained(tmp_path), tokenizer.save_pretrained(tmp_path)
+    (encoded,) = open_encoder("hf", str(tmp_path), CPU).encode(["someone waves"])
+    with torch.no_grad():
+        ids = torch.tensor([tokenizer("someone waves")["input_ids"]])
+        expected = getattr(model, "encoder", model)(input_ids=ids).last_hidden_state[0].numpy()
+    assert encoded[1:] == pytest.approx(expected, abs=5e-3)
+    assert encoded[0] == pytest.approx(expected.mean(0), abs=5e-3)
