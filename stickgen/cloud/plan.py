@@ -16,7 +16,7 @@ from stickgen.cloud.workspace import Workspace
 from stickgen.cost import graph as graphs
 from stickgen.cost.catalogue import CPU
 from stickgen.cost.config import Tier
-from stickgen.cost.prices import Book, exact
+from stickgen.cost.prices import REFERENCE_NOTE, Book, exact
 from stickgen.cost.projection import POD_START_HOURS, Forecast
 from stickgen.cost.storage import projected_bytes, size_text
 from stickgen.data.sources import list_files
@@ -122,7 +122,7 @@ def container_gb(account: Account, run: Run, stages: list[str]) -> float:
 def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None, store: Store | None) -> None:
     """Print each pod with its price and hours. Prices are the provider's own, unless a price book is given."""
     rows, done = [], list[str]()
-    pods, projected, unknown = 0, Decimal(0), False
+    pods, first, projected, unknown = 0, Decimal(0), Decimal(0), False
     while stages := next_pod(account, run, [name for name in run.pending if name not in done], done):
         pods, done, tier = pods + 1, done + stages, account.config.tier(stages[0])
         offers = _listed(book, tier) if book else account.provider.offers(tier, container_gb(account, run, stages))
@@ -132,7 +132,8 @@ def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None,
             start = POD_START_HOURS.high if name == stages[0] else 0
             estimates = [(offer, forecast.estimate(name, offer.gpu, offer.count)) for offer in offers]
             hours = [(offer, estimate.hours.high + start) for offer, estimate in estimates if estimate]
-            projected += max(((offer.usd_per_hour or 0) * exact(time) for offer, time in hours), default=0)
+            costs = [(offer.usd_per_hour or 0) * exact(time) for offer, time in hours] or [Decimal(0)]
+            first, projected = first + costs[0], projected + max(costs)
             unknown |= not hours
             gpu, price = (offers[0].label, offers[0].usd_per_hour) if offers else (tier.first, None)
             rate = "unknown" if price is None else f"{price:.2f}"
@@ -143,7 +144,7 @@ def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None,
     if run.pending:
         say(f"Prices: {book.label(book.market()) if book else account.provider.prices}.")
         if not run.host or offers[0].usd_per_hour:
-            _show_costs(account, projected, unknown)
+            _show_costs(account, first, projected, unknown)
         _show_upload(run, store)
 
 
@@ -152,13 +153,16 @@ def _listed(book: Book, tier: Tier) -> list[Offer]:
     return [Offer(gpu, count, rate * count) for gpu in tier.gpus or [CPU] if (rate := book.rate(gpu)) is not None]
 
 
-def _show_costs(account: Account, projected: Decimal, partly: bool) -> None:
+def _show_costs(account: Account, first: Decimal, projected: Decimal, partly: bool) -> None:
+    """`first` is the cost on each tier's first choice, as `stickgen cost` gives it, and `projected` on its dearest."""
     cost = account.config.cost
     if cost.spot_instances and not account.host:
         say(SPOT)
     if projected:
-        basis = " on each tier's dearest GPU" * (not account.host) + ", without the stages of unknown length" * partly
-        say(f"Projected: up to {dollars(projected)}{basis}.")
+        dearest = f", or {dollars(projected)} on each tier's dearest GPU" * (projected > first)
+        say(f"Projected: up to {dollars(first)}{dearest}{', without the stages of unknown length' * partly}.")
+        if not account.host:
+            say(f"The volume is billed besides, until it is deleted. {REFERENCE_NOTE}")
     say(f"Worst case: {dollars(cost.max_usd_per_run)} (cost.max_usd_per_run), where a stage checkpoints and stops.")
     if projected > cost.max_usd_per_run:
         say("warning: the run may reach that cap before it is done.")

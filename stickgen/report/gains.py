@@ -156,12 +156,12 @@ def lora_sentence(gain: Gain, quotes: dict[str, Quote]) -> str:
         projected, measured = (
             [one for one in quotes[kind].lines if one.stage == stage] for kind in ("projected", "measured")
         )
-        took = f", and took {duration_text(total_hours(measured).high * 3600)}" if measured else ""
-        return f"projected at {usd_text(total_usd(projected))} USD{took}"
+        took = f", {duration_text(total_hours(measured).high * 3600)} measured" if measured else ""
+        return f"{usd_text(total_usd(projected))} USD projected{took}"
 
     kept = f"keeps {gain.kept.text(form='.0f')} of SFT's gain in loss" if gain.kept else "has no gain of SFT's to keep"
-    weights = "" if gain.trained_share is None else f", training {gain.trained_share:.1%} as many weights"
-    return f"{gain.name} {kept}{weights}. It is {cost(gain.name)}; SFT is {cost(f'sft@{gain.variant}')}."
+    weights = "" if gain.trained_share is None else f", and trains {gain.trained_share:.1%} as many weights"
+    return f"{gain.name} {kept}{weights}. LoRA: {cost(gain.name)}. SFT: {cost(f'sft@{gain.variant}')}."
 
 
 def lora_sentences(gains: list[Gain], quotes: dict[str, Quote]) -> list[str]:

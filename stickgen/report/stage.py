@@ -1,17 +1,20 @@
 """The report stage: write reports/index.html, cost.md and cost.json, from the files of the other stages."""
 
+from dataclasses import asdict
+from decimal import Decimal
 from typing import Any
 
 from stickgen.cost import views
+from stickgen.cost.corpus import read_metrics
+from stickgen.cost.ledger import Attempt, read_ledger
 from stickgen.cost.projection import Forecast
 from stickgen.cost.quote import Quote, open_pricer, total_hours, total_usd
 from stickgen.cost.storage import recommended_volume
 from stickgen.files import replacing, write_json
 from stickgen.profiles import Params
-from stickgen.project import Project
+from stickgen.project import METRICS_VERSION, Project
 from stickgen.report.gains import find_gains, gains_json, gains_table
 from stickgen.report.page import render
-from stickgen.report.paid import read_paid
 
 VERSION = 1
 
@@ -34,6 +37,17 @@ def report(project: Project, params: Params) -> None:
             scratch.write_text(text, encoding="utf-8")
     costs = {kind: _metric(quote) for kind, quote in quotes.items()}
     write_json(project.reports / "cost.json", {"version": VERSION, **costs, "gains": gains_json(gains)})
+
+
+def save_paid(project: Project) -> None:
+    """Copy the ledger to metrics/, where DVC sees it change and so knows that the report is stale."""
+    attempts = [{**asdict(attempt), "usd": str(attempt.usd)} for attempt in read_ledger(project)]
+    if attempts:
+        write_json(project.metrics("paid"), {"version": METRICS_VERSION, "attempts": attempts})
+
+
+def read_paid(project: Project) -> list[Attempt]:
+    return [Attempt(**{**one, "usd": Decimal(one["usd"])}) for one in read_metrics(project, "paid").get("attempts", [])]
 
 
 def _metric(quote: Quote) -> dict[str, Any]:

@@ -28,7 +28,6 @@ def check_quote(project):
     run(project.root, "dvc", "repro", "curate")
     after, outcome = forecast(project), as_json("storage")["classes"]
     for name in ("raw", "processed", "embedded"):
-        print(name, quoted[name]["projected_gb"], outcome[name])
         assert quoted[name]["projected_gb"] == pytest.approx(outcome[name]["actual_gb"], rel=0.2)
         assert outcome[name]["projected_gb"] == pytest.approx(outcome[name]["actual_gb"], rel=0.05)
     for phase in ("pretrain", "sft"):
@@ -37,7 +36,6 @@ def check_quote(project):
         steps = schedule.steps(len(examples))
         batches = Batches(examples, schedule.batch_size, 0, range(steps))
         frames = schedule.batch_size * sum(batches.plan(step).frames for step in range(steps))
-        print(phase, before.work(stage).steps, steps, before.work(stage).frames, frames)
         assert (before.work(stage).steps, before.work(stage).frames) == pytest.approx((steps, frames), rel=0.2)
         assert after.work(stage).steps == steps
 
@@ -63,7 +61,6 @@ def test_on_cmu_with_written_sentences(project):
     set_params(project.root, {"profiles.quick.curate.sft_share": 1})
     plan, classes = forecast(project), as_json("storage")["classes"]
     found = plan.corpus.pretrain.clips, classes["processed"]["projected_gb"], classes["embedded"]["projected_gb"]
-    print(found)
     assert found == pytest.approx((26_000, 4.05, 1.22), rel=0.2)
     for index, file in enumerate(sorted(project.raw.rglob("*.bvh"))):
         if index % 12:

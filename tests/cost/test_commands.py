@@ -9,9 +9,10 @@ from stickgen.cost.ledger import Ledger
 from stickgen.cost.prices import REFERENCE_NOTE
 from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
+from stickgen.project import Project
 from stickgen.report.stage import report
 from tests.cost.projects import A100_40, A100_80, A5000, A6000, RTX_4090, as_json, stickgen, write_metrics
-from tests.scratch import run, set_params
+from tests.scratch import run, set_params, toy_project
 
 
 def test_cost_needs_no_torch_and_labels_what_it_shows(project):
@@ -48,7 +49,9 @@ def test_a_budget_counts_the_volume_while_the_run_lasts(project):
 
 
 @pytest.mark.parametrize(("cap", "card", "rate"), [(2, "A100 80GB PCIe", 1.59), (1, "RTX 4090", 0.89)])
-def test_cost_gpus_and_the_report_take_the_first_card_within_the_hourly_cap(project, cap, card, rate):
+def test_every_quote_takes_the_first_card_within_the_hourly_cap(project, monkeypatch, cap, card, rate):
+    project = Project(toy_project(project.root / "toy"))
+    monkeypatch.chdir(project.root)
     config = project.root / "runpod/config.yaml"
     config.write_text(config.read_text().replace("max_cost_per_hour: 2.0", f"max_cost_per_hour: {cap}"))
     line = as_json("cost --stages pretrain@large")["stages"][-1]
@@ -58,6 +61,11 @@ def test_cost_gpus_and_the_report_take_the_first_card_within_the_hourly_cap(proj
     written = (project.reports / "cost.md").read_text()
     assert f"| pretrain@large | {card} |" in written
     assert REFERENCE_NOTE in written and REFERENCE_NOTE in stickgen("cost")
+
+    monkeypatch.setenv("HOME", str(project.root))  # With no saved key, a dry run takes the book's prices.
+    planned = " ".join(run(project.root, "stickgen", "run", "pretrain@large", "--dry-run").stdout.split())
+    assert f"pretrain@large {card} {rate} {line['hours']:.2f}" in planned and REFERENCE_NOTE in planned
+    assert f"up to ${as_json('cost --stages pretrain@large')['compute_usd']:.2f}," in planned
 
 
 def test_a_missing_price_is_unknown_and_passes_no_budget(project):

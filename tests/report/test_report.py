@@ -10,8 +10,7 @@ from stickgen.cost.ledger import Ledger
 from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
 from stickgen.report.page import axis, loss_curve
-from stickgen.report.paid import save_paid
-from stickgen.report.stage import report
+from stickgen.report.stage import report, save_paid
 from tests.cost.projects import A5000, bare_project, write_metrics
 from tests.report.finished import HOSTILE, write_finished_run
 from tests.scratch import run, toy_project
@@ -92,8 +91,8 @@ def test_a_price_change_reruns_only_the_report_and_shows_in_the_metric(tmp_path)
     for stage in read_graph(project).values():
         for path in (tmp_path / name for name in (*stage.deps, *stage.outs)):
             if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text("placeholder")
+                (file := path if path.suffix else path / "file").parent.mkdir(parents=True, exist_ok=True)
+                file.write_text("placeholder")
     run(tmp_path, "dvc", "commit", "--force")
     book.write_text(BOOK.format(2))
     ran = [line for line in run(tmp_path, "dvc", "repro").stdout.splitlines() if line.startswith("Running stage")]
