@@ -39,6 +39,7 @@ BANDWIDTH_SHARE = Span(0.3, 0.6)  # Of its memory bandwidth, while it does every
 STEP_FLOOR_MS = Span(10, 30)  # A small network on a big card waits for Python and kernel launches.
 CHECKPOINT_GB_PER_S = Span(1, 4)  # Training waits for the copy to host memory. The file is written in the background.
 VALIDATIONS, VALIDATION_STEPS = 20, 5  # At most, in a stage; and the training steps that one takes as long as.
+MOST_ALIGNMENT_STEPS = 2000
 LOAD_SECONDS = Span(30, 120)  # Imports, loading, compiling and saving, in each stage that uses torch.
 POD_START_HOURS = Span(2 / 60, 6 / 60)
 MEASURED_SPREAD = 0.1  # Either side of a measured rate: hosts differ.
@@ -208,7 +209,7 @@ class Forecast:
         if gpu == CPU:
             return None
         step = _step_seconds(work, CARDS.get(gpu, DEFAULT_CARD), count)
-        load = LOAD_SECONDS.plus(self._pause_seconds(work, step))
+        load = LOAD_SECONDS.plus(self._pause_seconds(work, step)).plus(self._alignment_seconds(stage, work))
         basis = "assumed rate" if gpu in CARDS else f"assumed rate of an {DEFAULT_CARD.name}"
         if rate := closest((rate for rate in self.rates if rate.gpu == gpu), stage, _size(stage, work)):
             # The truth lies between the measured time a step and the measured FLOPs a second.
@@ -228,6 +229,14 @@ class Forecast:
         saved_gb = [work.steps * end / max(every, end) * work.checkpoint_bytes / 1e9 for end in step]
         copying = Span(saved_gb[0] / CHECKPOINT_GB_PER_S.high, saved_gb[1] / CHECKPOINT_GB_PER_S.low)
         return copying.plus(STEP_FLOOR_MS.times(VALIDATIONS * VALIDATION_STEPS / 1000))
+
+    def _alignment_seconds(self, stage: str, work: Work) -> Span:
+        """Return the time for the small steps that train the prompt reader before pretraining."""
+        kind, _, variant = stage.partition("@")
+        steps = (
+            min(MOST_ALIGNMENT_STEPS, self.profile.pretrain[variant].align * work.steps) if kind == "pretrain" else 0
+        )
+        return STEP_FLOOR_MS.times(steps / 1000)
 
     def _other_seconds(self, stage: str) -> Span | None:
         kind = stage.partition("@")[0]

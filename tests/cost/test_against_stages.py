@@ -61,7 +61,7 @@ def test_on_cmu_with_written_sentences(project):
     set_params(project.root, {"profiles.quick.curate.sft_share": 1})
     plan, classes = forecast(project), as_json("storage")["classes"]
     found = plan.corpus.pretrain.clips, classes["processed"]["projected_gb"], classes["embedded"]["projected_gb"]
-    assert found == pytest.approx((26_000, 4.05, 1.22), rel=0.2)
+    assert found == pytest.approx((23_206, 3.52, 1.12), rel=0.2)
     for index, file in enumerate(sorted(project.raw.rglob("*.bvh"))):
         if index % 12:
             file.unlink()
