@@ -1,34 +1,44 @@
 """Decide whether a prompt means to keep its course, by asking the network rather than reading the words."""
 
-import numpy as np
+from itertools import pairwise
 
-from stickgen.generate.sampler import Defaults, sample
-from stickgen.generate.timeline import lay_out
+import numpy as np
+import torch
+
+from stickgen.generate.sampler import predict, read_prompts
 from stickgen.model.network import Network
-from stickgen.motion.features import TURN
+from stickgen.motion.features import FEATURES, STEP, TURN, mirror
 from stickgen.motion.skeleton import Array
 
-_PROBES, _FRAMES = 12, 100
 # Little noise and strong guidance leave the turning that the prompt asks for, and little of a take's own wandering.
-_PROBING = Defaults(steps=3, guidance=3.0, guided_share=1.0, noise_scale=0.5, level_power=2)
-_TURNING, _VEERING = np.radians(28), np.radians(10)  # In the four seconds of a probe.
+_PROBES, _FRAMES, _NOISE_SCALE, _GUIDANCE = 12, 100, 0.5, 3.0
+_LEVELS = (0.0, 0.03, 0.12, 0.4, 1.0)
+_TURNING, _VEERING = np.radians(23), np.radians(12)  # In the four seconds of a probe.
+_WIDEST_CURVE = 10.0  # m of radius. A run covers more ground, and so may turn more before it counts as curving.
 
 
 def keeps_course(network: Network, text: Array, mirrored_text: Array) -> bool:
-    """Whether the prompt's takes hardly turn, and turn no more to one side than those of its mirror image.
+    """Whether the prompt's takes hardly turn, and favour no side. Such turning as they have is then drift."""
+    features = probe(network, text, mirrored_text)
+    facings = np.cumsum(features[..., TURN.start], axis=1)
+    distance = np.median(np.linalg.norm(features[..., STEP], axis=-1).sum(axis=1))
+    veers = not np.array_equal(text, mirrored_text) and abs(facings[:, -1].mean()) > _VEERING
+    return not (veers or np.median(np.ptp(facings, axis=1)) > max(_TURNING, distance / _WIDEST_CURVE))
 
-    What turning such a take has is drift, which adds up over a loop or a long clip.
+
+@torch.inference_mode()
+def probe(network: Network, text: Array, mirrored_text: Array) -> Array:
+    """Features [probes, T, F] from fixed noise, so that every take of a prompt is treated alike.
+
+    A network leans a little to one side, which guidance magnifies. So each prediction is averaged with the mirror
+    image of that for the mirrored motion and prompt, which cancels the lean.
     """
-    facings = probe_facings(network, text)
-    if np.median(np.ptp(facings, axis=1)) > _TURNING:
-        return False
-    if np.array_equal(text, mirrored_text):
-        return True
-    return bool(abs((facings - probe_facings(network, mirrored_text))[:, -1].mean()) / 2 < _VEERING)
-
-
-def probe_facings(network: Network, text: Array) -> Array:
-    """[probes, frames] in radians. The seeds are fixed, so that every take of a prompt is treated alike."""
-    seeds = [(0, index) for index in range(_PROBES)]
-    features = sample(network, [[text]] * _PROBES, lay_out([_FRAMES]), seeds, defaults=_PROBING)
-    return np.cumsum(features[..., TURN.start], axis=1)
+    device = network.feature_mean.device
+    prompts = read_prompts(network, [text] * _PROBES + [mirrored_text] * _PROBES)
+    noise = _NOISE_SCALE * np.random.default_rng(0).standard_normal((_PROBES // 2, _FRAMES, FEATURES), dtype=np.float32)
+    motion = np.concatenate([noise, mirror(noise)])
+    for level, next_level in pairwise(_LEVELS):
+        both = torch.from_numpy(np.concatenate([motion, mirror(motion)])).to(device)
+        own, mirrored = np.split(predict(network, both, level, prompts, _GUIDANCE).cpu().numpy(), 2)
+        motion += ((own + mirror(mirrored)) / 2 - motion) * (next_level - level) / (1 - level)
+    return network.plain_motion(torch.from_numpy(motion).to(device)).cpu().numpy()

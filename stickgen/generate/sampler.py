@@ -56,24 +56,23 @@ def sample(
     steps: int | None = None,
     conditions: Conditions | None = None,
     period: int | None = None,
-    defaults: Defaults | None = None,
 ) -> Array:
     """Features [B, T, F]. Clip b draws its noise from `seeds[b]`, and a window's prompt is `texts[b][window.prompt]`.
 
     With `period`, the result is a loop of that many frames.
     """
-    defaults, device = defaults or DEFAULTS[network.version], network.feature_mean.device
+    defaults, device = DEFAULTS[network.version], network.feature_mean.device
     guidance, steps = defaults.guidance if guidance is None else guidance, steps or defaults.steps
     frames = period or max(window.start + window.frames for window in windows)
     noise = [np.random.default_rng(seed).standard_normal((frames, FEATURES), dtype=np.float32) for seed in seeds]
     motion = defaults.noise_scale * torch.from_numpy(np.stack(noise)).to(device)
-    prompts = [_read_prompts(network, column) for column in zip(*texts, strict=True)]
+    prompts = [read_prompts(network, column) for column in zip(*texts, strict=True)]
     known = conditions.known if conditions else None
     levels = (np.linspace(0, 1, steps + 1) ** defaults.level_power).tolist()
     for step in range(steps):
         scale = guidance if step < defaults.guided_share * steps else 1
         if len(windows) == 1 and not period:
-            clean = _predict(network, motion, levels[step], prompts[0], scale, known, windows[0].bounded)
+            clean = predict(network, motion, levels[step], prompts[0], scale, known, windows[0].bounded)
         else:
             # The windows of a one-prompt loop move on at each step, so that no frame is always at their edge.
             shift = round(step * _WINDOW_SHIFT * period) if period and len(prompts) == 1 else 0
@@ -82,7 +81,7 @@ def sample(
                 index = (torch.arange(window.frames, device=device) + window.start + shift) % frames
                 given, fade = None if known is None else known[:, index], _fade(window.frames, device)
                 prompt = prompts[window.prompt]
-                part = _predict(network, motion[:, index], levels[step], prompt, scale, given, window.bounded)
+                part = predict(network, motion[:, index], levels[step], prompt, scale, given, window.bounded)
                 total.index_add_(1, index, fade * part)
                 weight.index_add_(0, index, fade)
             clean = total / weight
@@ -92,7 +91,7 @@ def sample(
     return network.plain_motion(motion).cpu().numpy()
 
 
-def _read_prompts(network: Network, texts: Sequence[Array]) -> Prompt:
+def read_prompts(network: Network, texts: Sequence[Array]) -> Prompt:
     """The texts' prompts, then as many blank ones."""
     text, present = (part.to(network.feature_mean.device) for part in stack_texts([*texts, *texts]))
     prompted = torch.arange(len(text), device=text.device) < len(texts)
@@ -100,8 +99,14 @@ def _read_prompts(network: Network, texts: Sequence[Array]) -> Prompt:
     return prompts
 
 
-def _predict(
-    network: Network, noisy: Tensor, level: float, prompt: Prompt, guidance: float, known: Tensor | None, bounded: bool
+def predict(
+    network: Network,
+    noisy: Tensor,
+    level: float,
+    prompt: Prompt,
+    guidance: float,
+    known: Tensor | None = None,
+    bounded: bool = True,
 ) -> Tensor:
     """The clean motion, moved away from the prediction without a prompt by the factor `guidance`."""
     if guidance != 1:

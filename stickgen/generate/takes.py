@@ -22,7 +22,7 @@ from stickgen.generate.trajectory import ORIGIN, Root
 from stickgen.model.network import Network
 from stickgen.motion import measures
 from stickgen.motion import skeleton as sk
-from stickgen.motion.cleanup import clean_up, planted_weights
+from stickgen.motion.cleanup import clean_up, planted_weights, with_support
 from stickgen.motion.features import CONTACT, POSE, RATES, decode, encode
 from stickgen.motion.skeleton import FPS, JOINTS, Array
 from stickgen.motion.write.animation import Animation
@@ -52,6 +52,8 @@ class TakeMaker:
         self._lengths[-1] += trail
         self._new = slice(lead, lead + controls.frames)
         self._windows = lay_out(self._lengths, self._cyclic)
+        ends = (window.start + window.frames for window in self._windows)
+        self._sampled_frames = controls.frames if self._cyclic else max(ends)
         self._context = splice.known_features(sum(self._lengths), self._before, self._after)
         no_keys = np.full((controls.frames, len(JOINTS), 3), np.nan, dtype=np.float32)
         self._keys = no_keys if controls.keys is None else controls.keys
@@ -85,14 +87,16 @@ class TakeMaker:
         plans = [self._plan(draft) for draft in drafts]
         held = np.tile(self._context, (len(plans), 1, 1))
         held[:, self._new, RATES] = [plan.rates() for plan in plans]
+        # The network has seen a path given only whole, so it goes on through the frames that fill the last token.
+        held = np.pad(held, ((0, 0), (0, self._sampled_frames - held.shape[1]), (0, 0)), mode="edge")
         keys = np.stack([self._known_poses(plan.at(slice(-1))) for plan in plans])
         for features, plan in zip(self._sample(texts, seeds, held, keys, None), plans, strict=True):
             yield self._finish(self._decode_along(features, plan.at(0)), features, placed=True)
 
     def _sample(self, texts: Texts, seeds: Seeds, held: Array, keys: Array, straight: Array | None) -> Array:
         """The new frames' features [B, T, F]."""
-        period = self._controls.frames if self._cyclic else None
-        frames = period or max(window.start + window.frames for window in self._windows)
+        frames = self._sampled_frames
+        period = frames if self._cyclic else None
         like, release = self._reference()
         conditions = Conditions(
             self._network, len(texts), frames, loop=self._cyclic, held=held, keys=keys, like=like, release=release,
@@ -176,7 +180,9 @@ class TakeMaker:
             hips = sk.heading(features[:, POSE].reshape(len(features), -1, 3))
             features = np.roll(features, -int(abs(hips - hips.mean()).argmin()), axis=0)
         padded, own = self._padded(features)
-        clip = clean_up(decode(padded), padded[:, CONTACT]) if self._cleanup else decode(padded)
+        clip, contacts = decode(padded), padded[:, CONTACT]
+        if self._cleanup:
+            clip = clean_up(clip, with_support(clip, contacts) if self._cyclic else contacts)
         clip = sk.at_origin(clip[own]) if self._cyclic else clip
         return clip, features
 
@@ -185,7 +191,7 @@ class TakeMaker:
         padded, own = self._padded(features)
         roots = trajectory.integrate(padded, start, own.start).at(slice(-1))
         clip = roots.to_world(padded[:, POSE].reshape(len(padded), -1, 3))
-        clip = (clean_up(clip, padded[:, CONTACT], keep_path=True) if self._cleanup else clip)[own]
+        clip = (clean_up(clip, with_support(clip, padded[:, CONTACT]), keep_path=True) if self._cleanup else clip)[own]
         if self._controls.before is not None or np.isfinite(self._world_keys[0]).any():
             return clip
         # Frame 0 stands exactly at the start, as in any other clip. Turning the whole clip would leave the path.
@@ -257,7 +263,8 @@ class TakeMaker:
 def _ends_in_mid_air(features: Array) -> bool:
     """Whether the body left the floor in the last second and has not landed, on it or on a step."""
     lowest = features[-FPS:, POSE][:, 1::3].min(axis=1) - sk.ANKLE_HEIGHT
-    return bool(lowest.min() < _AIRBORNE < lowest[-1] and features[-1, CONTACT].max() < 0.5)
+    at_rest = np.ptp(lowest[-5:]) < 0.015 and features[-1, CONTACT].max() > 0.5
+    return bool(lowest.min() < _AIRBORNE < lowest[-1] and not at_rest)
 
 
 def _check_path(clip: Array, path: Array) -> None:

@@ -147,7 +147,7 @@ def steer(rates: Array, start: Root, keys: Array, end: Root | None, path: Root |
 
     def residuals(values: Array) -> Array:
         root = integrate(changed(values), start)
-        away = reach_for - root.at(key_frames).to_world(_LIMB_BASES[joints, None])[:, 0]
+        away = reach_for - root.at(key_frames).to_world(_LIMB_BASES[joints, None].astype(float))[:, 0]
         misses = [
             values,
             3 * np.diff(values.reshape(-1, 4), axis=0),

@@ -10,8 +10,11 @@ from stickgen.motion.skeleton import Array
 
 _SMOOTHING = 0.3  # Halves 5.3 Hz, and keeps 96% of 3 Hz, the step rate of a run.
 _GRIP = 60.0  # How much a planted foot's movement counts against moving it from where the network put it.
+_PATH_GRIP = 250.0  # On a given path the body cannot give way, so the legs must.
 _STIFFNESS = 8.0  # Keeps the correction itself smooth as a foot lands and lifts.
 _PATH_STIFFNESS = 2e4  # On a given path, the body may lag or lead its feet for about a step.
+# A supporting ankle has risen by at most these metres, and moves at less than this share of the body's speed.
+_HEEL_RISE, _LAG = 0.12, 0.8
 _KNEES = [sk.L_KNEE, sk.R_KNEE]
 
 
@@ -24,8 +27,20 @@ def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
     clip = rigid(smoothed(rigid(clip), _SMOOTHING, order=3))
     drift = _drift(clip, planted)
     clip = clip - (drift - smoothed(drift, _PATH_STIFFNESS, order=2) if keep_path else drift)[:, None]
-    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, planted)))
+    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, (_PATH_GRIP if keep_path else _GRIP) * planted)))
     return clip if keep_path else sk.at_origin(clip)
+
+
+def with_support(clip: Array, contacts: Array) -> Array:
+    """The contacts, with the slower foot also planted wherever it is on the floor and the body passes over it.
+
+    A network that is held to a pace is less sure of its contacts, and clean-up would leave those steps sliding.
+    """
+    moves = sk.over_floor(np.gradient(gaussian_filter1d(clip, 1, axis=0, mode="nearest"), axis=0))
+    speeds = np.linalg.norm(moves, axis=-1) * sk.FPS
+    feet, body = speeds[:, sk.ANKLES], speeds[:, [sk.PELVIS]]
+    low = clip[:, sk.ANKLES, 1] < sk.ANKLE_HEIGHT + _HEEL_RISE
+    return np.maximum(contacts, low & (feet <= feet.min(axis=1, keepdims=True) + 0.1) & (feet < _LAG * body))
 
 
 def planted_weights(contacts: Array) -> Array:
@@ -61,11 +76,10 @@ def _drift(clip: Array, planted: Array) -> Array:
     return np.insert(np.cumsum(gaussian_filter1d(drift, 3, axis=0, mode="nearest"), axis=0), 0, 0, axis=0)
 
 
-def _locked_ankles(clip: Array, planted: Array) -> Array:
-    """[T, 2, 3]: the nearest ankle positions that hardly move while planted."""
+def _locked_ankles(clip: Array, grips: Array) -> Array:
+    """[T, 2, 3]: the nearest ankle positions that hardly move where `grips` [T - 1, 2] is high."""
     targets = clip[:, sk.ANKLES].copy()
-    for foot in range(2):
-        grip = _GRIP * planted[:, foot]
+    for foot, grip in enumerate(grips.T):
         bands = difference_penalty(grip, order=1) + difference_penalty(np.full(len(clip) - 2, _STIFFNESS), order=2)
         slips = grip[:, None] * np.diff(targets[:, foot], axis=0)
         targets[:, foot] += solve_penalised(bands, np.diff(slips, axis=0, prepend=0, append=0))

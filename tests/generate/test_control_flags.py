@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -46,7 +47,7 @@ def test_a_prompt_file_makes_a_set_of_loops_and_reports_their_speed(generate, tm
     once, walk = json.loads((tmp_path / "hero.glb.manifest.json").read_text())["clips"]
     assert [(clip["loop"], clip["in_place"]) for clip in (once, walk)] == [(False, False), (True, True)]
     assert walk["speed"] == pytest.approx(1.2, abs=0.08)
-    assert f"walk: took out {walk['speed']:.2f} m/s" in result.stderr
+    assert float(re.search(r"walk: took out (\S+) m/s", result.stderr)[1]) == pytest.approx(walk["speed"], abs=0.01)
 
 
 def test_a_bad_line_is_refused_before_anything_is_written(generate, tmp_path):

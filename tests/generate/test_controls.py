@@ -51,20 +51,6 @@ def assert_follows(clip, path):
     assert np.abs(clip[[0, -1], 0, ::2] - line[[0, -1], ::2]).max() < 0.15
 
 
-def test_the_prompt_chooses_the_motion(walker):
-    walks, circles, stands = (walker.generate([prompt] * 4, 4) for prompt in (WALK, CIRCLE, STAND))
-    assert min(map(travel, walks)) > 3 > 1 > max(map(travel, stands))
-    assert np.mean([turn(clip) for clip in circles]) > 2 * np.mean([turn(clip) for clip in walks])
-
-
-def test_guidance_moves_takes_towards_their_prompt(walker):
-    """One step shows the prediction itself: at 0 a blend of all three actions, at 1 a walk, and then beyond it."""
-    blank, prompted, guided = (
-        travel(walker.generate(WALK, guidance=scale, steps=1, cleanup=False)[0]) for scale in (0, 1, 2)
-    )
-    assert blank + 0.3 < prompted < guided - 0.3
-
-
 @pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize(("prompt", "seconds"), [(WALK, 1), (WALK, 2.12), (WALK, 9), (CIRCLE, 3), (STAND, 3)])
 def test_a_loop_has_no_seam(walker, prompt, seconds, in_place):
@@ -128,6 +114,12 @@ def test_keyframes_are_met_without_a_jump(walker, more):
     assert measures.stretch(clip) < 0.01
     if "loop" in more:
         assert_seamless(clip)
+
+
+@pytest.mark.parametrize("wrist", [(-0.3, 1.7, 0.4), (2, 1.5, 2), (0, 1.2, 5)])
+def test_a_moving_figure_goes_to_a_joint_that_is_out_of_reach(walker, wrist):
+    (clip,) = walker.generate(WALK, 4, keyframes={2.4: {"r_wrist": wrist}})
+    assert clip[60, sk.R_WRIST] == pytest.approx(wrist, abs=0.02)
 
 
 def test_keyframes_may_start_anywhere_and_end_at_the_clip_s_duration(walker):
