@@ -116,6 +116,7 @@ def upload_job(account: Account, workspace: Workspace, run: Run, stages: list[st
         "constraints": run.constraints,
         "package_root": run.package_root,
         "files": files,
+        "linked": list(run.linked),
         "stages": [asdict(step) for step in steps],
     }
     archive = _archive(job)

@@ -138,7 +138,7 @@ def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None,
             gpu, price = (offers[0].label, offers[0].usd_per_hour) if offers else (tier.first, None)
             rate = "unknown" if price is None else f"{price:.2f}"
             rows.append((run.host or str(pods), name, gpu, rate, f"{hours[0][1]:.2f}" if hours else "unknown", others))
-    rows += [("-", name, "from DVC's cache", "", "", "") for name in run.results]
+    rows += [("-", name, "from DVC's cache or an earlier pod", "", "", "") for name in run.results]
     rows += [("-", name, "this machine", "", "", "") for name in run.local]
     show_table(("Host" if run.host else "Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks"), rows)
     if run.pending:

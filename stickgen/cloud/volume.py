@@ -34,6 +34,7 @@ CONTENTS = {
     "huggingface": "text encoder",
     "jobs": "jobs and logs",
     "pods": "jobs and logs",
+    "results": "jobs and logs",
 }
 Agreed = Callable[[], bool]
 

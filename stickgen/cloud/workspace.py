@@ -7,7 +7,8 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from dvc_data.hashfile.build import build
 
 from stickgen.cloud.console import say
 from stickgen.cloud.provider import Store, in_parallel
-from stickgen.cloud.remote.files import Listing, fingerprint, is_under, object_key, under
+from stickgen.cloud.remote.files import Listing, fingerprint, is_under, object_key, result_key, under
 from stickgen.cloud.state import Run, Step
 from stickgen.cost.graph import dvc_errors
 from stickgen.errors import StickgenError
@@ -117,9 +118,24 @@ class Workspace:
         """Take a stage's result from an earlier run on the same inputs, as `dvc repro` would, if there is one."""
         if run.force or not run.is_ready(name):
             return False
-        if (result := self._earlier_result(run.steps[name], run.inputs(run.steps[name].deps))) is not None:
+        step, inputs = run.steps[name], run.inputs(run.steps[name].deps)
+        if not step.deps or getattr(self.stage(name), "always_changed", False):
+            return False
+        result = self._earlier_result(step, inputs)
+        if (result := self._uncollected_result(step, inputs) if result is None else result) is not None:
             run.results[name] = result
         return result is not None
+
+    def _uncollected_result(self, step: Step, inputs: Listing) -> Listing | None:
+        """Return what a pod made from these inputs, if all of it is still in the store."""
+        if not (store := self.store):
+            return None
+        content = store.retry(store.read, result_key(asdict(step), inputs))
+        try:
+            files = self.without_ignored(json.loads(content or b""), step.outs)
+        except ValueError:
+            return None
+        return files if all(in_parallel(partial(store.retry, store.holds), files.values())) else None
 
     def _earlier_result(self, step: Step, inputs: Listing) -> Listing | None:
         wanted = lock_entry(step, inputs, {})
@@ -130,8 +146,6 @@ class Workspace:
         if current and self.run_cache(current) == self.run_cache(wanted):
             entries.insert(0, current)
         paths = {spelt: path for path, spelt in step.spelling.items()}
-        if not (entries and step.deps) or getattr(self.stage(step.name), "always_changed", False):
-            return None
         for entry in entries:
             outs = [self.stored(paths[out["path"]], out["md5"], out.get("isexec")) for out in entry.get("outs", [])]
             if None not in outs:

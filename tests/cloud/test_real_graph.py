@@ -11,6 +11,7 @@ import venv
 from importlib import metadata
 
 import pytest
+import yaml
 from huggingface_hub.constants import HF_HUB_CACHE
 from packaging.requirements import Requirement
 from PIL import Image
@@ -30,6 +31,14 @@ def on_cpu_pods(cloud):
     return cloud
 
 
+def keep_one_variant(root):
+    params = yaml.safe_load((root / "params.yaml").read_text())
+    for profile in params["profiles"].values():
+        for section in ("model", "pretrain", "sft", "lora"):
+            profile[section] = {"small": profile[section]["small"]}
+    (root / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+
 def serve(folder, request, check=True):
     return run(folder, sys.executable, HANDLER, "--test_input", json.dumps({"input": request}), check=check)
 
@@ -43,6 +52,7 @@ def test_the_whole_graph_runs_remotely_and_its_model_is_served(harness_for, tmp_
         sshd.restart(**cloud.server.image_environment)
         cloud.configure({"hosts": {"lab": {"ssh": "box", "usd_per_hour": 0.5}}})
         options = ["--host", "lab"]
+        keep_one_variant(cloud.root)
     with (cloud.root / "stickgen/cli/main.py").open("a") as source:
         source.write('\nprint("an uncommitted edit")\n')
     assert "] an uncommitted edit" in cloud.stickgen("run", "--yes", *options)
@@ -54,6 +64,7 @@ def test_the_whole_graph_runs_remotely_and_its_model_is_served(harness_for, tmp_
     ).read_text()
     assert list(cloud.project.state.glob("logs/sft-small/*/metrics.csv"))
     if provider == "ssh":
+        assert "2 steps of pretrain@small, sft@small, lora@small on synthetic clips" in cloud.said
         return
     cloud.assert_settled()
 

@@ -244,6 +244,19 @@ def test_after_the_state_folder_is_lost_reap_finds_the_pod_and_the_volume(cloud)
     assert cloud.starts("prepare") == [0, 1]
 
 
+def test_work_that_finished_is_not_paid_for_again_after_the_state_folder_is_lost(cloud):
+    cloud.hold("train")
+    cloud.stickgen("run", "train", "--yes", "--detach")
+    shutil.rmtree(cloud.project.state)
+    (cloud.root / "dvc.lock").unlink(missing_ok=True)
+    shutil.rmtree(cloud.root / ".dvc/cache", ignore_errors=True)
+    cloud.release("train")
+    wait_for(lambda: cloud.pods()[0].ended)
+    cloud.stickgen("run", "train")
+    assert len(cloud.pods()) == 1
+    cloud.assert_current("prepare", "train")
+
+
 @pytest.mark.parametrize("answered", [True, False])
 def test_reap_waits_for_a_pod_that_is_too_new_to_be_listed(cloud, answered):
     cloud.configure({"pod.seconds.lookup": 120})

@@ -47,6 +47,12 @@ def object_key(md5: str) -> str:
     return f"dvc/files/md5/{md5[:2]}/{md5[2:]}"
 
 
+def result_key(stage: dict[str, Any], inputs: Listing) -> str:
+    """Return where a stage's result is stored by its inputs, so that it is found even if the run's record is lost."""
+    cause = json.dumps([*map(stage.get, ("cmd", "wdir", "params", "outs")), fingerprint(inputs)], sort_keys=True)
+    return f"results/{hashlib.sha256(cause.encode()).hexdigest()[:32]}.json"
+
+
 def put(source: Path | bytes, target: Path) -> None:
     """Write `target` whole or not at all, and read it back: a network volume can leave a file empty with no error."""
     scratch = target.with_name(f".partial-{uuid.uuid4().hex}")

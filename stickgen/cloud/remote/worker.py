@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from .files import FolderMirror, Listing, describe, fingerprint, md5, object_key, put, retry, under
+from .files import FolderMirror, Listing, describe, fingerprint, md5, object_key, put, result_key, retry, under
 from .packages import install
 from .status import Outcome, PodStatus, Stop
 
@@ -65,7 +65,8 @@ class Worker:
             if same or skipped.intersection(stage["upstream"]):
                 skipped.add(stage["name"])  # The launcher still has its last outputs.
             else:
-                files |= self._run_stage(index, stage)
+                inputs = {path: files[path] for path in files.keys() - set(self.job.get("linked", []))}
+                files |= self._run_stage(index, stage, under(inputs, stage["deps"]))
         self.status.facts["stage"] = None
 
     def signal(self, number: int) -> None:
@@ -107,7 +108,7 @@ class Worker:
             raise Stop(Outcome.FAILED, f"The volume's copy of {path} was damaged, and is removed. Run again.")
         target.chmod(0o755 if entry[2] else 0o644)
 
-    def _run_stage(self, index: int, stage: dict[str, Any]) -> Listing:
+    def _run_stage(self, index: int, stage: dict[str, Any], inputs: Listing) -> Listing:
         self.status.facts["stage"] = stage["name"]
         self.status.say(f"Running {stage['name']}")
         self.status.publish()
@@ -125,7 +126,8 @@ class Worker:
         finally:
             with suppress(OSError):
                 logs.save()
-        retry(lambda: put(json.dumps(files).encode(), self._result(index)), self.pause)
+        for target in (self._result(index), self.home / result_key(stage, inputs)):
+            retry(partial(put, json.dumps(files).encode(), target), self.pause)
         self.status.end_try(Outcome.DONE)
         self.status.publish()
         with suppress(OSError):
