@@ -22,6 +22,7 @@ from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
 from stickgen.project import Project
 from stickgen.scaffold import check_installed_version
+from stickgen.stages import FINGERPRINT
 
 SEARCH_SECONDS = 15  # How long `reap` looks for a pod that is too new to be listed, when it has no ledger to go by.
 
@@ -75,12 +76,14 @@ def run(
 
 
 def run_report(project: Project, force: bool = False) -> None:
-    """Run the report stage here, if all that it shows has been made."""
-    stage = read_graph(project).get(REPORT)
-    if not stage or stage.frozen or not all((project.root / dep).exists() for dep in stage.deps):
-        return
-    if preflight.python(project.root, "-m", "dvc", "repro", "--single-item", *["--force"] * force, REPORT).returncode:
-        raise StickgenError(f"{REPORT} failed on this machine. `dvc repro {REPORT}` tries it again.")
+    """Record the fingerprints in dvc.lock, and run the report stage here if all that it shows has been made."""
+    stages = [FINGERPRINT] if project.fingerprint(REPORT).exists() else []
+    report = read_graph(project).get(REPORT)
+    if report and not report.frozen and all((project.root / dep).exists() for dep in report.deps):
+        stages.append(REPORT)
+    command = ["-m", "dvc", "repro", "--single-item", *["--force"] * force, *stages]
+    if stages and preflight.python(project.root, *command).returncode:
+        raise StickgenError(f"{stages[-1]} failed on this machine. `dvc repro {stages[-1]}` tries it again.")
 
 
 def _refuse_overlap(account: Account, plan: Run) -> None:

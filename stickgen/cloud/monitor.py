@@ -140,7 +140,7 @@ class PodMonitor:
     def _fault(self, pod: Pod, pods: list[Pod]) -> Verdict | None:
         account = self.account
         # Someone else's new pod may also break the cap, but that is no reason to end a pod that kept its price.
-        dearer = pod.usd_per_hour > self.rental.quoted_per_hour
+        dearer = not account.host and pod.usd_per_hour > self.rental.quoted_per_hour
         if dearer and account.hourly_usd(pods) > account.config.cost.max_cost_per_hour:
             return Outcome.OVER_PRICE, f"It costs {dollars(pod.usd_per_hour)} an hour."
         if reason := account.provider.misplacement(pod):

@@ -18,7 +18,8 @@ from stickgen.data.raw import source_folders
 from stickgen.data.sources import scan
 from stickgen.errors import StickgenError
 from stickgen.profiles import Params
-from stickgen.project import PHASES, Project
+from stickgen.project import Project
+from stickgen.stages import KINDS
 
 TRIAL_STEPS = 2
 
@@ -41,11 +42,12 @@ def check(account: Account, params: Params, run: Run, store: Store | None) -> No
 
 def _own_stages(run: Run) -> list[str]:
     """Return the pending stages that are stickgen's, rather than commands of the user's own."""
-    return [name for name in run.pending if f"stickgen stage {name}" in str(run.steps[name].cmd)]
+    known = [name for name in run.pending if name.partition("@")[0] in KINDS]
+    return [name for name in known if f"stickgen stage {name}" in str(run.steps[name].cmd)]
 
 
 def _training(stages: list[str]) -> list[str]:
-    return [name for name in stages if name.partition("@")[0] in (*PHASES, "adapter")]
+    return [name for name in stages if KINDS[name.partition("@")[0]].trains]
 
 
 def _check_data(project: Project, params: Params) -> None:

@@ -13,6 +13,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, TypeVar
 
+from stickgen.cloud.console import say
 from stickgen.cloud.remote.files import md5, object_key
 from stickgen.cost.catalogue import short_name
 from stickgen.cost.config import Tier
@@ -172,7 +173,9 @@ class Store(ABC):
         for attempt in range(TRIES - 1):
             try:
                 return request(*arguments)
-            except Unreachable:
+            except Unreachable as error:
+                if attempt == 1:  # The wait is about to get long.
+                    say(f"warning: {error} Trying again.")
                 time.sleep(self.pause * 2**attempt)
         return request(*arguments)
 

@@ -22,6 +22,7 @@ PART_BYTES = 8 << 20  # Cloudflare ends a request after about 100 s, and several
 MAX_PARTS = 10_000
 STALL_SECONDS = 30
 SLOW_SECONDS = 600  # For listing a large volume, and for joining a large file's parts.
+SIGNS_OF_BAD_KEYS = ("invalidaccesskeyid", "signaturedoesnotmatch")
 SIGNS_OF_FULL = ("quota", "no space", "insufficientstorage", "insufficient storage")
 
 
@@ -84,8 +85,8 @@ class S3Store(Store):
                 return
             if status == 507 or any(sign in text for sign in SIGNS_OF_FULL):
                 raise StickgenError(self.full) from None
-            if status in (401, 403):  # RunPod also says so by mistake, for minutes at a time.
-                raise Unreachable(
+            if status in (401, 403):  # RunPod also denies access by mistake, for minutes at a time.
+                raise (StickgenError if any(sign in text for sign in SIGNS_OF_BAD_KEYS) else Unreachable)(
                     f"{self.name} refused the S3 keys. Check RUNPOD_S3_ACCESS_KEY_ID, "
                     "RUNPOD_S3_SECRET_ACCESS_KEY and this machine's clock."
                 ) from None

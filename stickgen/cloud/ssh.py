@@ -171,11 +171,12 @@ class SshHost(Provider):
         self.prices = f"{name} has none" if self.price is None else f"hosts.{name}.usd_per_hour, while a job runs"
         self.job_settings = {"image": None}
         self.connection = Connection(name, host, f"{host.folder}/{identity.id}", seconds.request)
-        self._store = SshStore(self.connection, seconds.poll)
+        self._pause = seconds.poll
 
-    @property
+    @cached_property
     def store(self) -> SshStore:
-        return self._store
+        self._machine  # noqa: B018  # A first login that fails is reported at once, not retried.
+        return SshStore(self.connection, self._pause)
 
     @cached_property
     def _machine(self) -> Json:

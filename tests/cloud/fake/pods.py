@@ -125,6 +125,7 @@ class Pod:
 
     def view(self):
         request, running = self.request, self.status == "RUNNING"
+        center = self.server.lands_in or request.get("dataCenterIds", [None])[0]
         gpus = [{"util": self.server.utilisation}] * request.get("gpu", {}).get("count", 0)
         machine = {"gpu": request["gpu"]} if "gpu" in request else {"cpu": {**request["cpu"], "memory": 16}}
         return {
@@ -132,7 +133,7 @@ class Pod:
             "image": request["image"], "args": request.get("args", ""), "disk": request.get("disk", 20),
             "mounts": request.get("mounts", {}), "ports": [], "env": request.get("env", {}),
             "registry": request.get("registry"),
-            "cloud": "SECURE", "dataCenterId": self.server.lands_in if running else None, "cudaVersion": None,
+            "cloud": "SECURE", "dataCenterId": center if running else None, "cudaVersion": None,
             "ssh": {"proxy": None, "direct": None}, "template": None, "cost": 0 if self.ended else self.cost,
             "locked": False, "runtime": {"uptime": 1, "gpus": gpus} if running else None,
             "createdAt": stamp(self.created), "startedAt": None, "globalNetworking": {"enabled": False}, **machine,

@@ -47,7 +47,7 @@ class FakeRunPod:
         self.fates = []  # Of the next pods.
         self.faults = Counter()  # By name: how many more times.
         self.pod_key_may = {"DELETE", "POST"}
-        self.page_size, self.utilisation, self.lands_in, self.clock_skew = 1000, 95, CENTER, 0
+        self.page_size, self.utilisation, self.lands_in, self.clock_skew = 1000, 95, None, 0
         self.image_layers, self.image_environment = ["volume", "cuda"], {}
         self.programs = Path(sys.executable).parent  # The image's python3 is here.
         self.on_create = lambda request: None
