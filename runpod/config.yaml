@@ -11,9 +11,9 @@ tiers:
 # budget_gb covers a stage's outputs, their copy in DVC's cache, and its resume state.
 # A name without @ serves all of its stages that have no line of their own.
 stages:
-  ingest: {tier: cpu, budget_gb: 12}
-  embed: {tier: small, budget_gb: 12}
-  curate: {tier: small, budget_gb: 24}
+  ingest: {tier: cpu, budget_gb: 25}
+  embed: {tier: small, budget_gb: 40}
+  curate: {tier: small, budget_gb: 75}
   evaluator: {tier: small, budget_gb: 0.2}
   pretrain@small: {tier: small, budget_gb: 1}
   sft@small: {tier: small, budget_gb: 1}

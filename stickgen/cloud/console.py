@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from stickgen.tables import Table
 
 
 def say(line: str) -> None:
@@ -17,7 +15,4 @@ def dollars(usd: Decimal) -> str:
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(*header, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(Text, row))
-    Console(width=200).print(table)  # Wide enough never to cut a name that the user may have to copy.
+    say(Table("", header, "<" * len(header), rows).text().rstrip())

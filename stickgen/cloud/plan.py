@@ -24,6 +24,7 @@ from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import Params
 
 REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
+DISK_MARGIN = 1.5
 RAW = "data/raw"
 SPOT = "cost.spot_instances is true, but RunPod has withdrawn spot pods. These are on-demand prices."
 
@@ -115,7 +116,7 @@ def next_pod(account: Account, run: Run, free: list[str], done: Collection[str] 
 
 def container_gb(account: Account, run: Run, stages: list[str]) -> float:
     """Return the room that these stages' inputs and outputs take on a pod's own disk."""
-    outputs = sum(max(account.config.budget_gb(name), run.projected_gb.get(name, 0)) for name in stages)
+    outputs = sum(DISK_MARGIN * run.projected_gb.get(name, 0) or account.config.budget_gb(name) for name in stages)
     return sum(entry[1] for entry in run.to_send(stages).values()) / 1e9 + outputs
 
 

@@ -17,7 +17,7 @@ from stickgen.project import Project
 DEFAULT_PRICES = "runpod-2026-11"
 DEFAULT_TIER = "medium"  # For a model size that the file does not name.
 NEED_NO_GPU = ("ingest", "report")
-DEFAULT_BUDGETS_GB = {"ingest": 12.0, "embed": 12.0, "curate": 24.0}
+DEFAULT_BUDGETS_GB = {"ingest": 25.0, "embed": 40.0, "curate": 75.0}
 DEFAULT_BUDGET_GB = 4.0
 
 
