@@ -36,7 +36,7 @@ class PodMonitor:
         self._deadline_told = deadline_told
         self._started = False
         self._logged = self._polls = 0
-        self._silent = 0.0
+        self._silent = self._last_listed = 0.0
         self._last_read: float | None = None
         self._unlisted_since: float | None = None
         self._stop_asked: float | None = None
@@ -56,6 +56,7 @@ class PodMonitor:
     def poll(self, pod: Pod | None, pods: list[Pod], listed_at: float, stopping: bool) -> None:
         """Read what the pod has written, and end it if that is due. `pod` is its entry in the list `pods`."""
         self._unlisted_since = None if pod else self._unlisted_since or listed_at
+        self._last_listed = listed_at if pod else self._last_listed
         gone = listed_at - (self._unlisted_since or listed_at + 1) >= self.account.provider.lag
         if stopping:
             self._stop_asked = self._stop_asked or time.monotonic()
@@ -181,8 +182,8 @@ class PodMonitor:
             account.end(self.name, pod, outcome, reason)
         rental = self.rental
         facts = {"outcome": outcome, "reason": reason, "tries": self._tries(outcome), "status_read": True}
-        if rental.ended is not None and not rental.end_seen and self.status:
-            facts["ended"] = min(rental.ended, self.status["beat"])
+        if rental.ended is not None and not rental.end_seen:
+            facts["ended"] = min(rental.ended, self._estimated_end())
         with suppress(StickgenError, OSError):
             self._show_log()
             for index, stage in enumerate(rental.stages):
@@ -195,6 +196,12 @@ class PodMonitor:
             self.say(f"Left running at {dollars(rental.usd_per_hour)} an hour. `stickgen reap` ends it.")
         else:
             self.say(f"Ended: {outcome}{f', {dollars(self.rental.usd)}' if rental.priced else ''}. {reason}".rstrip())
+
+    def _estimated_end(self) -> float:
+        """Return when a pod that nobody saw end did so. Too early a guess would free money that was spent."""
+        if self.status.get("outcome") or (self.status and self.account.host):
+            return max(self.status["beat"], self._last_listed)
+        return self._unlisted_since or time.time()  # It may have run on, unable to write.
 
     def say(self, line: str) -> None:
         say(f"[{self.name.rpartition('-')[2]}] {line}")

@@ -15,7 +15,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -161,13 +161,14 @@ class SimulatedPod(pods.Pod):
                 self.files.finish(Outcome.DONE)
 
     def _watch_the_cap(self):
-        """Count the time past its deadline during which nothing could have ended it."""
+        """Count the time, once it is due to end, during which nothing could have ended it."""
         world = self.world
         if not self.ended:
             deadline = world.ledger.rentals()[self.name].deadline
             ends_itself = self.supervised and self.files.deadline <= deadline + POLL
             unwatched = world.clock.now - world.unwatched_at < 3 * POLL
-            if world.clock.now > deadline - POLL and (world.rest_was_down() or (unwatched and not ends_itself)):
+            due = world.clock.now > deadline - POLL or self.files.facts["outcome"]
+            if due and (world.rest_was_down() or (unwatched and not ends_itself)):
                 self.excused_seconds += POLL
             world.clock.call_in(POLL, self._watch_the_cap)
 
@@ -244,6 +245,8 @@ class World:
         for module in (account, monitor, provider, runpod, scheduler, status, ledger, pods, server):
             patch.setattr(module, "time", self.clock)
         patch.setattr(scheduler, "in_background", self.clock.in_background)
+        for reader in ("load_config", "pod_settings"):  # They would take a quarter of the time.
+            patch.setattr(account, reader, cache(getattr(account, reader)))
         patch.setattr(commands, "Workspace", Workspace)
         patch.setattr(provider, "ThreadPoolExecutor", lambda _: SimpleNamespace(map=map, shutdown=lambda **_: None))
         patch.setattr(os, "fsync", lambda _: None)
@@ -316,7 +319,7 @@ class World:
 
     @property
     def excused_usd(self):
-        """What pods cost past their deadlines while the REST API was down, or with neither launcher nor supervisor."""
+        """What pods that were due to end cost while the REST API was down, or with no launcher and no supervisor."""
         return Decimal(sum(pod.cost * pod.excused_seconds / 3600 for pod in self.server.pods))
 
     @property
