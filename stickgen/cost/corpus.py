@@ -46,7 +46,7 @@ SIZE_SETTINGS = {
 # Measured on the CMU library with HumanML3D's sentences. A text is a distinct caption, or its mirror image.
 WRITTEN_TEXTS = 3.8  # For a clip with three captions.
 COMPUTED_TEXTS = 1.68  # For each window that ingest draws.
-COMPUTED_FRAMES, COMPUTED_VECTORS = 104, 15.7  # The mean length of those windows, and of their texts.
+COMPUTED_VECTORS = 16  # The mean for one of their texts.
 SHORTENED = 0.86  # Windows are cut down to one movement, or to a few events.
 JOIN_TEXTS = 1.5
 TEXT_VECTORS = 18.5  # The mean for one text: its tokens, and the pooled vector.
@@ -267,9 +267,10 @@ def _computed(lengths: Mapping[int, float], settings: IngestSettings) -> tuple[S
         whole = (1 - shorter**drawn) if frames <= longest else 0  # All draws that cover the take are one window.
         parts = drawn * (shorter if frames <= longest else 1)
         mean = (limit - SHORTEST_WINDOW) / (shorter * spread) if shorter else limit
-        own = Size(parts + whole, parts * mean * SHORTENED + whole * frames, drawn * COMPUTED_TEXTS)
-        # A shorter window holds fewer events, so its caption has fewer words.
-        windows += replace(own, vectors=own.texts * COMPUTED_VECTORS * own.mean_frames / COMPUTED_FRAMES) * takes
+        texts = drawn * COMPUTED_TEXTS
+        windows += (
+            Size(parts + whole, parts * mean * SHORTENED + whole * frames, texts, texts * COMPUTED_VECTORS) * takes
+        )
     join = Size(1, JOIN_LENGTH * longest, JOIN_TEXTS, JOIN_TEXTS * TEXT_VECTORS)
     return windows, join * (windows.clips * settings.joins * JOINS_MADE)
 
