@@ -32,7 +32,8 @@ PATH_MISS, END_MISS, POSE_MISS, JOINT_MISS, SLIDE = 0.15, 0.2, 0.03, 0.05, 0.15
 _AIRBORNE, _REDRAWS = 0.08, 3  # m above the floor, and tries.
 _LOOP_MARGIN = 100  # Frames. No correction reaches this far.
 _FREE_SIGMA = 6  # Frames around a seam or a key in which `like` gives way.
-Texts, Seeds = Sequence[Sequence[Array]], Sequence[Sequence[int]]
+Texts = Sequence[Sequence[Array]]
+Seeds = Sequence[Sequence[int]]
 
 
 class TakeMaker:

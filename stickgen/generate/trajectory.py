@@ -102,11 +102,11 @@ def follow_path(
     marks = np.cumsum(np.r_[0, np.linalg.norm(legs, axis=1)])
     bearings = np.unwrap(np.arctan2(legs[:, 0], legs[:, 2]))
     stepping = _stepping_directions(draft, lengths)
-    start_turn = 0.0 if facing is None else _wrapped(facing - bearings[0] + stepping[0])
+    start_turn = 0.0 if facing is None else float(_wrapped(facing - bearings[0] + stepping[0]))
     progress = np.minimum(np.arange(frames + 1) / np.clip(1.5 * abs(start_turn) / _START_TURN_RATE, 8, frames), 1)
     turning = 1 - progress**2 * (3 - 2 * progress)
 
-    closed = loop and np.linalg.norm(waypoints[-1] - waypoints[0]) < 0.05
+    closed = loop and bool(np.linalg.norm(waypoints[-1] - waypoints[0]) < 0.05)
     pace = _pace(draft, marks[-1] / frames, len(lengths), loop) * (1 - 0.9 * min(abs(start_turn) / 2, 1) * turning[:-1])
     # The path ends at the last frame, but a closed loop ends at the next cycle's first.
     distance = _timed(np.cumsum(np.r_[0, pace]), frames if closed else frames - 1, stops, waypoints, marks)

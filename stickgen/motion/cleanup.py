@@ -26,7 +26,7 @@ def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
     planted = planted_weights(contacts)
     clip = rigid(smoothed(rigid(clip), _SMOOTHING, order=3))
     drift = _drift(clip, planted)
-    clip = clip - (drift - smoothed(drift, _PATH_STIFFNESS, order=2) if keep_path else drift)[:, None]
+    clip = clip - (_passing(drift) if keep_path else drift)[:, None]
     clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, (_PATH_GRIP if keep_path else _GRIP) * planted)))
     return clip if keep_path else sk.at_origin(clip)
 
@@ -74,6 +74,15 @@ def _drift(clip: Array, planted: Array) -> Array:
     slips = sk.over_floor(np.diff(clip[:, sk.ANKLES], axis=0))
     drift = (slips * planted[..., None]).sum(axis=1) / np.maximum(planted.sum(axis=1, keepdims=True), 1)
     return np.insert(np.cumsum(gaussian_filter1d(drift, 3, axis=0, mode="nearest"), axis=0), 0, 0, axis=0)
+
+
+def _passing(drift: Array) -> Array:
+    """The part of the drift that comes and goes within a step. It is zero at both ends."""
+    weights = np.ones(len(drift))
+    weights[[0, -1]] = 1e6
+    bands = difference_penalty(np.full(len(drift) - 2, _PATH_STIFFNESS), order=2)
+    bands[0] += weights - 1
+    return drift - solve_penalised(bands, weights[:, None] * drift)
 
 
 def _locked_ankles(clip: Array, grips: Array) -> Array:
