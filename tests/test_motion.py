@@ -4,7 +4,7 @@ import pytest
 from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.motion import features, measures
 from stickgen.motion import skeleton as sk
-from stickgen.motion.cleanup import clean_up
+from stickgen.motion.cleanup import clean_up, with_support
 
 TAKES = list(synthetic_takes(24, seed=3))
 STANDING = np.repeat(sk.REST[None], 100, axis=0)
@@ -42,3 +42,12 @@ def test_clean_up_leaves_sound_motion_its_size(take):
     clip = clean_up(take.clip, features.encode(take.clip)[:, features.CONTACT])
     assert np.linalg.norm(clip - take.clip, axis=-1).mean() < 0.02
     assert np.ptp(clip[..., 1], axis=0) == pytest.approx(np.ptp(take.clip[..., 1], axis=0), rel=0.1, abs=0.015)
+
+
+def test_clean_up_on_a_path_plants_the_feet_and_keeps_both_ends():
+    """A walk is dragged 15% faster than its steps, and its contacts are unknown."""
+    walk = next(take.clip for take in synthetic_takes(60, seed=0) if take.action == "walk")
+    dragged = walk + 0.15 * sk.over_floor(walk[:, :1])
+    clip = clean_up(dragged, with_support(dragged, np.zeros((len(walk), 2), np.float32)), keep_path=True)
+    assert measures.slide(clip) < measures.slide(dragged) / 2
+    assert clip[[0, -1], 0, ::2] == pytest.approx(dragged[[0, -1], 0, ::2], abs=0.01)

@@ -28,12 +28,11 @@ def lay_out(lengths: Sequence[int], loop: bool = False) -> list[Window]:
     if len(lengths) == 1 and total <= MAX_FRAMES and not loop:
         return [Window(0, 0, _whole_tokens(total))]
     endless = loop and len(lengths) == 1
-    margin = OVERLAP if endless else OVERLAP // 2
     windows = []
     for prompt, (begin, end) in enumerate(pairwise([0, *accumulate(lengths)])):
         parts = math.ceil((end - begin) / _LONGEST_PART)
         for first, last in pairwise(begin + (end - begin) * part // parts for part in range(parts + 1)):
-            start, stop = first - margin, last + margin
+            start, stop = first - OVERLAP // 2, last + OVERLAP // 2
             if not loop:
                 start, stop = max(start, 0), min(stop, total)
             windows.append(Window(prompt, start, _whole_tokens(stop - start), bounded=not endless))
