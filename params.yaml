@@ -31,8 +31,8 @@ runtime:
 profiles:
   # A first run: the whole graph in 10 minutes on two cores.
   quick:
-    ingest: {synthetic: if_empty, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
-    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 4}
+    ingest: {synthetic: if_empty, synthetic_takes: 700, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
+    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 0}
     curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
       mirror: true
@@ -40,28 +40,28 @@ profiles:
       val_share: 0.08
       test_share: 0.1
       sft_share: 0.75
-      pretrain_balance: 0
+      pretrain_balance: 0.5
       sft_balance: 0.5
-      pretrain_computed: 0.65
-      sft_computed: 0.35
+      pretrain_computed: 0.3
+      sft_computed: 0.1
     # These lines name the variants, for every profile. A new one also needs `NAME: {}` under pretrain, sft and lora.
     model:
       small: {width: 96, layers: 3, heads: 3, text_slots: 4, frames_per_token: 8, stand_in: true}
       medium: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
       large: {width: 160, layers: 4, heads: 5, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
-      small: {epochs: 0, min_steps: 1400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 500, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
-      large: {epochs: 0, min_steps: 300, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      small: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 5.0e-3, patience: null, seed: 0}
     sft:
-      small: {epochs: 0, min_steps: 700, max_steps: null, batch_size: 32, lr: 8.0e-4, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 2.0e-4, patience: 8, seed: 0}
-      large: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 2.0e-4, patience: 8, seed: 0}
+      small: {epochs: 0, min_steps: 400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
     lora:
-      small: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
-      medium: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
-      large: {epochs: 0, min_steps: 150, max_steps: null, batch_size: 32, lr: 6.0e-4, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
-    evaluator: {width: 64, steps: 300, batch_size: 32, seed: 0}
+      small: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
+      medium: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
+      large: {epochs: 0, min_steps: 100, max_steps: null, batch_size: 32, lr: 1.0e-3, patience: 8, seed: 0, rank: 8, alpha: 16, sources: []}
+    evaluator: {width: 64, steps: 200, batch_size: 32, seed: 0}
     evaluate: {max_clips: 64, seeds: 2, samples: 3}
 
   # Real results without a GPU.
@@ -118,9 +118,9 @@ profiles:
       medium: {width: 384, layers: 8, heads: 12, text_slots: 8, frames_per_token: 8, stand_in: false}
       large: {width: 512, layers: 10, heads: 16, text_slots: 8, frames_per_token: 8, stand_in: false}
     pretrain:
-      small: {epochs: 30, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
-      medium: {epochs: 50, min_steps: 20000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
-      large: {epochs: 100, min_steps: 20000, max_steps: null, batch_size: 256, lr: 1.0e-3, patience: null, seed: 0}
+      small: {epochs: 30, min_steps: 92000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
+      medium: {epochs: 50, min_steps: 92000, max_steps: null, batch_size: 128, lr: 1.0e-3, patience: null, seed: 0}
+      large: {epochs: 100, min_steps: 46000, max_steps: null, batch_size: 256, lr: 1.0e-3, patience: null, seed: 0}
     sft:
       small: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 1.0e-4, patience: 8, seed: 0}
       medium: {epochs: 20, min_steps: 2000, max_steps: null, batch_size: 128, lr: 1.0e-4, patience: 8, seed: 0}
