@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-SHARED = CHECKOUT.parent / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the real motion capture in ../shared")
+SAMPLES = Path(os.environ.get("STICKGEN_SAMPLES", CHECKOUT.parent / "shared"))  # See CONTRIBUTING.md.
+needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs real motion capture: set STICKGEN_SAMPLES")
 
 
 def environment(**extra):

@@ -12,7 +12,7 @@ from stickgen.train.batches import Batches
 from stickgen.train.checkpoints import CheckpointStore
 from tests import small
 from tests.cost.projects import as_json, forecast
-from tests.scratch import SHARED, needs_shared, run, set_params
+from tests.scratch import SAMPLES, needs_samples, run, set_params
 
 BY_EPOCHS = {"epochs": 30, "min_steps": 1}
 
@@ -52,9 +52,9 @@ def test_on_a_small_corpus(project):
 
 
 @pytest.mark.slow
-@needs_shared
+@needs_samples
 def test_on_cmu_with_written_sentences(project):
-    with tarfile.open(SHARED / "data" / "cmu_all.tar.xz", "r|xz") as archive:
+    with tarfile.open(SAMPLES / "data" / "cmu_all.tar.xz", "r|xz") as archive:
         archive.extractall(project.raw, filter="data")
     # The whole set takes minutes. These are the figures of one run of the stages on it.
     set_params(project.root, {"profiles.quick.curate.val_share": 0.04, "profiles.quick.curate.test_share": 0.08})

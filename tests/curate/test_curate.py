@@ -16,7 +16,7 @@ from stickgen.files import tree_sha256
 from stickgen.project import Project
 from tests import small
 from tests.curate.faults import FAULTS
-from tests.scratch import SHARED, needs_shared
+from tests.scratch import SAMPLES, needs_samples
 
 WINDOWS = small.synthetic_windows(60)
 
@@ -100,11 +100,11 @@ def test_the_sft_set_takes_the_best_of_each_action_and_all_of_a_rare_one():
     assert [row["id"] for row in chosen] == [0, 1, 17, 18, 19, 20, 21]
 
 
-@needs_shared
+@needs_samples
 def test_real_takes_are_kept_and_faults_planted_in_them_are_caught(tmp_path):
     project = Project(tmp_path)
     for name in ("cmu", "bandai"):
-        with tarfile.open(SHARED / "data" / f"{name}.tar.xz", "r|xz") as archive:
+        with tarfile.open(SAMPLES / "data" / f"{name}.tar.xz", "r|xz") as archive:
             for index, member in enumerate(archive):
                 if index % 10 == 0 or not member.name.endswith((".amc", ".bvh")):
                     archive.extract(member, project.raw, filter="data")

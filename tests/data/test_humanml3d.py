@@ -9,7 +9,7 @@ from stickgen.data.sources import scan, scan_around
 from stickgen.data.takes import read_takes
 from stickgen.errors import StickgenError
 from tests.read.rigs import bvh, save
-from tests.scratch import SHARED, needs_shared
+from tests.scratch import SAMPLES, needs_samples
 
 
 def source(folder, files, rows, texts, at="."):
@@ -89,11 +89,11 @@ def test_a_take_much_shorter_than_the_index_says_has_the_wrong_rate(tmp_path):
     assert not take.problems and [len(window.clip) for window in take.windows] == [100]
 
 
-@needs_shared
+@needs_samples
 @pytest.mark.slow
 def test_the_published_files_give_the_spans_of_a_prepared_table(tmp_path):
     for name in ("cmu_all", "humanml3d_captions"):
-        with tarfile.open(SHARED / "data" / f"{name}.tar.xz", "r|xz") as archive:
+        with tarfile.open(SAMPLES / "data" / f"{name}.tar.xz", "r|xz") as archive:
             archive.extractall(tmp_path, filter="data")
     folder = tmp_path / "cmu_all"
     prepared = spans(scan(folder))

@@ -16,9 +16,9 @@ from stickgen.motion.read.capture import Hints
 from stickgen.motion.read.formats import read_motion, read_take
 from stickgen.motion.read.pace import doubt_rate
 from tests.read.rigs import save
-from tests.scratch import SHARED, needs_shared
+from tests.scratch import SAMPLES, needs_samples
 
-pytestmark = [needs_shared, pytest.mark.xdist_group("real_motion")]
+pytestmark = [needs_samples, pytest.mark.xdist_group("real_motion")]
 # Each file's up axis, and the frames of start pose before its take.
 EXPORTERS = {
     "cmu_02_01_daz": ("y", 5), "cmu_05_20_daz": ("y", 8), "cmu_05_20_motionbuilder": ("y", 1),
@@ -36,7 +36,7 @@ def real(tmp_path_factory):
         ("cmu", ("01.asf", "01_02.amc", "05.asf", "05_06.amc", "05_20.amc"), 5),
         ("bandai", ".bvh", 1),
     ):
-        with tarfile.open(SHARED / "data" / f"{name}.tar.xz", "r|xz") as archive:
+        with tarfile.open(SAMPLES / "data" / f"{name}.tar.xz", "r|xz") as archive:
             members = (member for member in archive if member.name.endswith(wanted))
             for _ in range(count):
                 member = next(members)

@@ -6,9 +6,9 @@ from functools import cache
 
 from jsonschema import Draft202012Validator
 
-from tests.scratch import SHARED
+from tests.scratch import SAMPLES
 
-FILE = SHARED / "runpod" / "openapi-v2.json"
+FILE = SAMPLES / "runpod" / "openapi-v2.json"
 ADDED_LATER = {"cursor", "limit"}  # Pagination came after this copy of the spec.
 
 
