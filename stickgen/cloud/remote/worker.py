@@ -78,7 +78,8 @@ class Worker:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.work.mkdir(parents=True)
         # A pod's image has torch, so a bad host shows before any installing. An SSH host may have yet to get it.
-        steps = [self._check_cuda, partial(install, self.job, self.home, self.scratch, self._call)]
+        add_packages = partial(install, self.job, self.home, self.scratch, self._call)
+        steps: list[Callable[[], None]] = [self._check_cuda, add_packages]
         for step in steps if self.job["image"] else reversed(steps):
             step()
         command = self.scratch / "bin" / "stickgen"
