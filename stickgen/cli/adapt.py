@@ -1,0 +1,5 @@
+"""`stickgen adapt`."""
+
+import typer
+
+app = typer.Typer()

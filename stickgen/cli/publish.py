@@ -1,0 +1,5 @@
+"""`stickgen publish`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`stickgen studio`."""
+
+import typer
+
+app = typer.Typer()

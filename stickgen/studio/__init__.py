@@ -1,0 +1,1 @@
+"""The local page behind `stickgen studio`, and its server."""
