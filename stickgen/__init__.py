@@ -15,14 +15,14 @@ __version__ = "0.1.0"
 
 
 def load(
-    path: str | PathLike[str],
+    path: str | PathLike[str] = "starter",
     *,
     base: str | PathLike[str] | None = None,
     scale: float = 1.0,
     device: str | None = None,
     encoder: str | PathLike[str] | None = None,
 ) -> MotionModel:
-    """Open a model or adapter folder.
+    """Open a model or an adapter: a folder, "hf://owner/name", or by default the starter that comes with stickgen.
 
     `base` says where an adapter's base model is now, and `scale` sets the adapter's strength.
     `encoder` says where the text encoder's folder is now, if the model was trained from one.

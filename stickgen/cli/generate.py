@@ -1,7 +1,9 @@
 """`stickgen generate` and `stickgen merge`."""
 
 import math
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,17 +14,25 @@ from typer import Argument, Option
 import stickgen
 from stickgen.cli.motion_files import OUTPUTS, CameraName, OutFps, Size, read_clip
 from stickgen.errors import StickgenError
+from stickgen.hub import STARTER, locate
+from stickgen.project import Project
 
 app = typer.Typer()
 
-Base = Annotated[Path | None, Option(help="Where an adapter's base model is, if it has moved.")]
+_NAMES = "a folder, starter or hf://owner/name"
+_PROJECT_MODEL = "models/small/sft"
+# Models are named by text, because a Path would turn hf:// into hf:/, and ./starter into starter.
+Base = Annotated[str | None, Option(help=f"An adapter's base model, if it has moved: {_NAMES}.")]
 Scale = Annotated[float, Option(help="An adapter's strength: 0 is its base, 1 is as trained.")]
 
 
 @app.command()
 def generate(
     prompt: Annotated[str | None, Argument(help='What the figure does, such as "a person waves".')] = None,
-    model: Annotated[Path, Option(help="A model or adapter folder.")] = Path("models/small/sft"),
+    model: Annotated[
+        str | None,
+        Option(help=f"A model or adapter: {_NAMES}.", show_default=f"the project's {_PROJECT_MODEL}, or starter"),
+    ] = None,
     out: Annotated[Path, Option(help=OUTPUTS)] = Path("motion.gif"),
     seconds: Annotated[list[float] | None, Option(help="1 to 120; default 4. Repeat it for each --then.")] = None,
     seed: int = 0,
@@ -83,7 +93,9 @@ def generate(
 
     from stickgen.generate.sampler import DEFAULTS
 
+    model = _default_model() if model is None else model
     opened = stickgen.load(model, base=base, scale=scale, device=device, encoder=encoder)
+    typer.echo(f"model: {model}", err=True)
     defaults = DEFAULTS[opened.network.version]
     sampling: dict[str, Any] = {
         "seed": seed,
@@ -109,6 +121,14 @@ def generate(
     batch.write(takes, manifest=settings if prompts or count > 1 else None)
 
 
+def _default_model() -> str:
+    """The trained model in this folder or in the project around it, or else the starter."""
+    roots = [Path()]
+    with suppress(StickgenError):
+        roots.append(Project.find().root)
+    return next((os.path.relpath(root / _PROJECT_MODEL) for root in roots if (root / _PROJECT_MODEL).is_dir()), STARTER)
+
+
 def _durations(seconds: list[float], parts: int) -> list[float]:
     if len(seconds) not in (1, parts):
         raise StickgenError(f"--seconds is given {len(seconds)} times for {parts} parts. Give it once, or once a part.")
@@ -117,7 +137,7 @@ def _durations(seconds: list[float], parts: int) -> list[float]:
 
 @app.command()
 def merge(
-    adapter: Annotated[Path, Argument(help="An adapter folder.")],
+    adapter: Annotated[str, Argument(help="An adapter: a folder or hf://owner/name.")],
     out: Annotated[Path, Argument(help="The model folder to make.")],
     scale: Scale = 1.0,
     base: Base = None,
@@ -125,5 +145,5 @@ def merge(
     """Merge an adapter into its base, giving a plain model that needs neither."""
     from stickgen.model.folder import merge_adapter
 
-    merge_adapter(adapter, out, base, scale)
+    merge_adapter(locate(adapter), out, locate(base) if base else None, scale)
     typer.echo(out)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from stickgen.generate.controls import Controls, check_controls
 from stickgen.generate.course import keeps_course
 from stickgen.generate.sampler import DEFAULTS
 from stickgen.generate.takes import TakeMaker
+from stickgen.hub import locate
 from stickgen.model.folder import Record, load_network
 from stickgen.model.network import Network
 from stickgen.motion.skeleton import MAX_FRAMES, Array
@@ -158,8 +158,8 @@ class MotionModel:
 def open_model(
     path: StrPath, base: StrPath | None, scale: float, device: str | None, encoder: StrPath | None
 ) -> MotionModel:
-    folder = Path(path)
-    network, record = load_network(folder, Path(base) if base else None, scale)
+    folder = locate(path)
+    network, record = load_network(folder, locate(base) if base else None, scale)
     recorded = record["encoder"]["weights"]
     # A folder named in params.yaml is relative to the project, which is some way above the model.
     beside = (str(parent / recorded) for parent in folder.resolve().parents if (parent / recorded).is_dir())
