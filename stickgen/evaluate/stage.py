@@ -5,14 +5,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+from stickgen.cards import model_card
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.devices import describe, pick_device
-from stickgen.evaluate.card import model_card
+from stickgen.evaluate.card import quality_section
 from stickgen.evaluate.evaluator import load_evaluator
 from stickgen.evaluate.settings import EvaluateSettings
 from stickgen.evaluate.table import Table, cleaned, described, generated
 from stickgen.files import read_json, replacing, write_json
-from stickgen.model.folder import load_network
+from stickgen.model.folder import layout, load_network
 from stickgen.motion.write.formats import write_motion
 from stickgen.project import PHASES, Project
 
@@ -35,7 +36,9 @@ def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_
                 figures.setdefault(name, {})[phase] = values
             for index, features in enumerate(generated(network, [(example, 0) for example in shown], seed=0)):
                 write_motion(cleaned(features), folder / f"{phase}-{index}.gif", size=_SAMPLE_PIXELS)
-            (folder / f"{phase}.md").write_text(model_card(variant, phase, network, record, rows), encoding="utf-8")
+            quality = quality_section(rows[phase], rows["real"], rows["shuffled"])
+            card = model_card(record | layout(network), f"models/{variant}/{phase}", quality)
+            (folder / f"{phase}.md").write_text(card, encoding="utf-8")
         samples = [
             {"prompt": example.captions[0], "files": {phase: f"{phase}-{index}.gif" for phase in PHASES}}
             for index, example in enumerate(shown)

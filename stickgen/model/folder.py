@@ -1,19 +1,22 @@
 """Model and adapter folders: safetensors and JSON, never a pickle.
 
-A model is `stickgen.json` and `model.safetensors`. An adapter is a standard PEFT folder, plus a
-`stickgen.json` with its base's path and sha256, because PEFT would accept any base of the same shape.
+A model is `stickgen.json` and `model.safetensors`. An adapter is a standard PEFT folder, plus a `stickgen.json` with
+its base's name or path and sha256, because PEFT would accept any base of the same shape. Each also has its card.
 """
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from stickgen.cards import read_sources, write_card
 from stickgen.errors import StickgenError
-from stickgen.files import read_json, replacing, sha256, write_json
+from stickgen.files import replacing, sha256, write_json
+from stickgen.hub import RECORD, STARTER, WEIGHT_FILES, Record, locate, name_of, read_record
+from stickgen.model.lora import ADAPTER_WEIGHTS, merge_lora
 from stickgen.model.network import Network
 from stickgen.model.network_v1 import NetworkV1
 from stickgen.model.settings import Shape
@@ -22,9 +25,7 @@ if TYPE_CHECKING:
     from peft import PeftModel
 
 NETWORKS = {network.version: network for network in (NetworkV1, Network)}
-VERSION = max(NETWORKS)
-RECORD, WEIGHTS, ADAPTER_WEIGHTS = "stickgen.json", "model.safetensors", "adapter_model.safetensors"
-Record = dict[str, Any]
+(WEIGHTS,) = WEIGHT_FILES["model"]
 _MOST_SCALE = 100
 
 
@@ -33,8 +34,8 @@ def save_model(folder: Path, network: Network, record: Record) -> None:
     with replacing(folder) as scratch:
         scratch.mkdir()
         (scratch / WEIGHTS).write_bytes(save({name: value.cpu() for name, value in network.state_dict().items()}))
-        layout = {"kind": "model", "shape": asdict(network.shape), "text_width": network.text_width}
-        write_json(scratch / RECORD, {**record, "version": network.version, **layout})
+        write_json(scratch / RECORD, {**record, "kind": "model", **layout(network)})
+        write_card(scratch)
 
 
 def save_adapter(folder: Path, adapted: "PeftModel", base: Path, record: Record) -> None:
@@ -44,8 +45,20 @@ def save_adapter(folder: Path, adapted: "PeftModel", base: Path, record: Record)
         adapted.peft_config["default"].save_pretrained(str(scratch))
         weights = {name: value.cpu() for name, value in get_peft_model_state_dict(adapted).items()}
         (scratch / ADAPTER_WEIGHTS).write_bytes(save(weights, {"format": "pt"}))
-        origin = {"path": Path(os.path.relpath(base, folder)).as_posix(), "sha256": sha256(base / WEIGHTS)}
+        place = {"name": name} if (name := name_of(base)) else {"path": Path(os.path.relpath(base, folder)).as_posix()}
+        origin = {**place, "sha256": sha256(base / WEIGHTS)}
         write_json(scratch / RECORD, {**record, "version": adapted.version, "kind": "adapter", "base": origin})
+        write_card(scratch)
+
+
+def layout(network: Network) -> Record:
+    """Return the keys of a record that describe its network."""
+    return {
+        "version": network.version,
+        "shape": asdict(network.shape),
+        "text_width": network.text_width,
+        "parameters": sum(weight.numel() for weight in network.parameters()),
+    }
 
 
 def merge_adapter(adapter: Path, out: Path, base: Path | None, scale: float) -> None:
@@ -55,17 +68,11 @@ def merge_adapter(adapter: Path, out: Path, base: Path | None, scale: float) -> 
         raise StickgenError(f"{out} exists. Name a new folder for the merged model.")
     network, record = load_network(adapter, base, scale)
     del record["base"]
-    save_model(out, network, {**record, "merged_at_scale": scale})
-
-
-def read_record(folder: Path) -> Record:
-    if not (folder / RECORD).is_file():
-        raise StickgenError(f"{folder} is not a model folder: it has no {RECORD}. `dvc repro` trains the models.")
-    return read_json(folder / RECORD, VERSION)
+    save_model(out, network, {**record, "sources": read_sources(adapter), "merged_at_scale": scale})
 
 
 def load_network(folder: Path, base: Path | None = None, scale: float = 1.0) -> tuple[Network, Record]:
-    """The folder's network, with an adapter merged into its base at `scale`."""
+    """The folder's network in float32, however it is stored, with an adapter merged into its base at `scale`."""
     record = read_record(folder)
     if record["kind"] == "model" and (base is not None or scale != 1):
         raise StickgenError(f"{folder} is a whole model, and only an adapter takes a base or a scale.")
@@ -75,43 +82,57 @@ def load_network(folder: Path, base: Path | None = None, scale: float = 1.0) -> 
             "1 is as trained."
         )
     try:
-        network = _adapted(folder, record, base, scale) if record["kind"] == "adapter" else _plain(folder, record)
+        if record["kind"] == "adapter":
+            merge_lora(network := _plain(_base_of(folder, record, base)), folder, scale)
+        else:
+            network = _plain(folder)
     except (SafetensorError, FileNotFoundError, RuntimeError) as error:
-        cause = str(error).splitlines()[0]
-        raise StickgenError(
-            f"The weights in {folder} are damaged ({cause}). `dvc checkout --force` restores them."
-        ) from None
+        cause, name = " ".join(str(error).split())[:200], name_of(folder)
+        if name == STARTER:
+            cure = "Install stickgen again."
+        else:
+            cure = "Tell its owner." if name else "`dvc checkout --force` restores them."
+        raise StickgenError(f"The weights in {name or folder} are damaged ({cause}). {cure}") from None
     return network.eval(), record
 
 
-def _plain(folder: Path, record: Record) -> Network:
-    network = NETWORKS[record["version"]](Shape(**record["shape"]), record["text_width"])
-    network.load_state_dict(load_file(folder / WEIGHTS))
+def _plain(folder: Path) -> Network:
+    record, weights = read_record(folder), load_file(folder / WEIGHTS)
+    shape, text_width = _shape(folder, record), record["text_width"]
+    # Checked before the network is built, so that a record cannot ask for much more memory than its weights take.
+    least = shape.width * (shape.layers * (4 * shape.width + 3 * shape.hidden) + 2 * text_width)
+    if shape.layers > len(weights) or least > sum(value.numel() for value in weights.values()):
+        raise RuntimeError(f"they are too few for the shape in {RECORD}")
+    network = NETWORKS[record["version"]](shape, text_width)
+    network.load_state_dict(weights)
     return network
 
 
-def _adapted(folder: Path, record: Record, base: Path | None, scale: float) -> Network:
-    from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+def _shape(folder: Path, record: Record) -> Shape:
+    try:
+        shape = Shape(**record["shape"])
+        ranges = [(getattr(shape, one.name), *one.metadata["range"]) for one in fields(shape) if one.metadata]
+        ranges.append((record["text_width"], 1, float("inf")))
+        if all(isinstance(value, int) and low <= value <= high for value, low, high in ranges) and not any(
+            shape.problems()
+        ):
+            return shape
+    except (KeyError, TypeError):
+        pass
+    raise StickgenError(f"{folder / RECORD} has no valid `shape`, so it is damaged or stickgen did not write it.")
 
-    base = base or Path(os.path.normpath(folder / record["base"]["path"]))
-    cure = "Name the model that it was trained on with --base, or base= in Python."
+
+def _base_of(folder: Path, record: Record, given: Path | None) -> Path:
+    """Return an adapter's base, once its weights are known to be those that the adapter was trained on."""
+    origin, cure = record["base"], "Name the model that it was trained on with --base, or base= in Python."
+    try:
+        base = given or (locate(origin["name"]) if "name" in origin else Path(os.path.normpath(folder / origin["path"])))
+    except StickgenError as error:
+        raise StickgenError(f"The adapter {folder} needs its base model. {error}") from None
     if not (base / WEIGHTS).is_file():
         raise StickgenError(f"The adapter {folder} needs its base model, which is not at {base}. {cure}")
-    if sha256(base / WEIGHTS) != record["base"]["sha256"]:
+    if sha256(base / WEIGHTS) != origin["sha256"]:
+        if origin.get("name") == STARTER and not given:
+            raise StickgenError(f"The adapter {folder} was trained on another release's starter. {cure}")
         raise StickgenError(f"The adapter {folder} was trained on another base than {base}. {cure}")
-    if not (folder / "adapter_config.json").is_file():  # PEFT would look for it on the hub.
-        raise FileNotFoundError("adapter_config.json is missing")
-    try:
-        config = LoraConfig.from_pretrained(str(folder))
-    except ValueError as error:
-        raise RuntimeError(f"adapter_config.json: {error}") from None
-    config.lora_alpha *= scale  # type: ignore[assignment]
-    adapted = get_peft_model(_plain(base, read_record(base)), config)
-    weights, expected = load_file(folder / ADAPTER_WEIGHTS), get_peft_model_state_dict(adapted)
-    for name in sorted(weights.keys() | expected.keys()):  # PEFT would leave a missing tensor at its initial value.
-        if name not in weights or name not in expected:
-            raise RuntimeError(f"{name} is {'missing' if name in expected else 'no part of the base'}")
-        if weights[name].shape != expected[name].shape or not weights[name].isfinite().all():
-            raise RuntimeError(f"{name} must be {list(expected[name].shape)} finite numbers")
-    set_peft_model_state_dict(adapted, weights)
-    return cast(Network, adapted.merge_and_unload())
+    return base

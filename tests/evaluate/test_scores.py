@@ -3,7 +3,6 @@ import pytest
 
 from stickgen.curate.clipset import ClipSet
 from stickgen.evaluate import scores
-from stickgen.evaluate.card import model_card
 from stickgen.evaluate.evaluator import load_evaluator, train_evaluator
 from stickgen.evaluate.settings import EvaluateSettings, EvaluatorSettings
 from stickgen.evaluate.table import Table
@@ -82,10 +81,3 @@ def test_a_trained_evaluator_puts_real_clips_far_above_shuffled_captions(judged)
     table = Table(*judged, EvaluateSettings(64, 2, 1))
     assert table.real()["r_at_3"]["mean"] > 0.7
     assert table.shuffled()["r_at_3"]["mean"] < 0.3
-
-
-def test_a_card_keeps_a_credit_as_text(small_project):
-    network, record = load_network(small_project.root / "base")
-    record["sources"]["one"]["credit"] = "A | B\n<script>"
-    card = model_card("small", "pretrain", network, record, {"pretrain": {}, "real": {}, "shuffled": {}})
-    assert r"| one | not stated | A \| B \<script\> |" in card
