@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from stickgen.cards import refresh_cards
 from stickgen.code_hash import code_hash
 from stickgen.data.source_settings import FILE as SOURCE_FILE
 from stickgen.data.source_settings import read_settings
@@ -39,6 +40,7 @@ def run_stage(project: Project, params: Params) -> None:
         with suppress(OSError):  # Without the link, the experiment parses and embeds everything again.
             cache.symlink_to(shared)
     refresh(project, params)
+    refresh_cards(project, stage_names(params))
     if overriding := [section for section in read_yaml(project.params) if section in SECTIONS]:
         print(f"At the top of params.yaml, these override the {params.profile} profile: {', '.join(overriding)}.")
     if has_aliases(project.params):

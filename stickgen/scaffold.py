@@ -6,8 +6,9 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stickgen.cards import with_cards_ignored
 from stickgen.errors import StickgenError
-from stickgen.files import replacing
+from stickgen.files import read_text, replacing
 from stickgen.params import has_aliases, read_yaml
 from stickgen.project import Project
 
@@ -45,6 +46,8 @@ def init_project(folder: Path) -> Changes:
             texts[name] = upgrade.upgraded_graph(file, shipped, project.params)
         elif name == "params.yaml" and has_aliases(file):
             texts[name] = upgrade.without_aliases(file)
+        elif name == ".dvcignore" and (text := with_cards_ignored(read_text(file))) != read_text(file):
+            texts[name] = text
         else:
             changes.kept.append(name)
     for name, text in texts.items():

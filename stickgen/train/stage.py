@@ -10,12 +10,13 @@ from typing import Any
 
 import torch
 
+from stickgen.cards import training_sources
 from stickgen.code_hash import code_hash
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.devices import describe, pick_device
 from stickgen.errors import StickgenError, nearest
 from stickgen.files import replacing, tree_sha256
-from stickgen.model.folder import Record, load_network, save_adapter, save_model
+from stickgen.model.folder import WEIGHTS, Record, load_network, save_adapter, save_model
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
 from stickgen.project import Project
@@ -27,6 +28,7 @@ from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, LoraSettings, Schedule
 from stickgen.train.statistics import fit_statistics
 from stickgen.train.trainer import Job, validation_batches, validation_loss
+from stickgen.train.vocabulary import learn_vocabulary
 
 Figures = dict[str, Any]
 _CURVE_COLUMNS = {
@@ -94,12 +96,26 @@ class Training:
             warnings.warn(
                 f"{self.name} has no validation clips, so it is validated on its training clips.", stacklevel=1
             )
-        job = Job(self.name, network.train(), schedule, train, val or train)
+        used = {name: about for name, about in _sources(sets).items() if not chosen or name in chosen}
+        return self.fit(Job(self.name, network.train(), schedule, train, val or train), test, sets, used, save, base)
+
+    def fit(
+        self,
+        job: Job,
+        test: Sequence[Example],
+        sets: Sequence[ClipSet],
+        used: dict[str, Any],
+        save: Callable[[Record], None],
+        base: Path | None,
+    ) -> Figures | None:
+        """Train, resuming if possible, then score and save. `used` describes the sources that the job draws on."""
+        network, schedule = job.network, job.schedule
         if self.launch.trial_steps:
             Loop(job, self.launch).fit()
             return None
-        start, origin = load_network(base) if base else (None, {"sources": {}, "training": []})
-        inputs = [one.folder for one in sets] + ([base] if base else [])
+        start, origin = load_network(base) if base else (None, {"training": []})
+        sources = training_sources(self.project, used, base)
+        inputs = [one.folder for one in sets] + ([base / WEIGHTS] if base else [])
         store = CheckpointStore(self.project.resume(self.name), _resume_key(job, inputs))
         loop = Loop(job, self.launch, store, self.project.state / "logs" / self.name.replace("@", "-"))
         try:
@@ -115,13 +131,15 @@ class Training:
             }
             if losses["val_loss"] > losses.get("base_val_loss", losses["val_loss"]):
                 warnings.warn(f"{self.name} did not beat its base on held-out clips. Use the base.", stacklevel=1)
-            sources = {name: about for name, about in _sources(sets).items() if not chosen or name in chosen}
-            run = {"stage": self.name, **asdict(schedule), "clips": len(train), "best_step": best_step, **losses}
+            run = {"stage": self.name, **asdict(schedule), "clips": len(job.train), "best_step": best_step, **losses}
+            run.pop("folder", None)  # A record may be published, so it holds no local path.
+            val = () if job.val is job.train else job.val
             save(
                 {
                     "encoder": sets[0].texts.manifest["encoder"],
-                    "sources": origin["sources"] | sources,
+                    "sources": sources,
                     "training": [*origin["training"], run],
+                    "vocabulary": learn_vocabulary(job.train, val, origin if base else None),
                 }
             )
             _write_curve(self.project.curve(self.name), progress.curve)
