@@ -115,7 +115,7 @@ def with_cards_ignored(dvcignore: str) -> str:
 
 def _model_folder(project: Project, stage: str) -> Path | None:
     kind, _, member = stage.partition("@")
-    if kind == "adapter":
+    if kind in ("adapter", "adapt"):
         return project.models / "adapters" / member
     return project.models / member / kind if kind in PHASES else None
 
