@@ -59,14 +59,15 @@ def read_sources(folder: Path) -> Sources:
         raise StickgenError(f"{file} is damaged. Delete it, and the terms in {RECORD} apply.") from None
 
 
-def _with_stated_terms(project: Project, sources: Sources) -> Sources:
-    """Take the terms from each source.yaml. A source that is not in data/raw keeps those that it has."""
+def _with_stated_terms(project: Project, sources: Sources, folders: Mapping[str, Path] | None = None) -> Sources:
+    """Take the terms from each source.yaml. A source whose folder is gone keeps those that it has."""
     from stickgen.params import read_yaml  # Loading a model needs no YAML.
 
     result = dict(sources)
+    folders = {name: project.raw / name for name in sources if "/" not in name} | dict(folders or {})
     for name, about in sources.items():
-        if "/" not in name and not about.get("synthetic") and (project.raw / name).is_dir():
-            stated = read_yaml(file) if (file := project.raw / name / "source.yaml").is_file() else {}
+        if name in folders and folders[name].is_dir() and not about.get("synthetic"):
+            stated = read_yaml(file) if (file := folders[name] / "source.yaml").is_file() else {}
             licence = stated.get("licence") or stated.get("license")
             result[name] = about | {"licence": licence or "", "credit": stated.get("credit") or ""}
     return result
@@ -90,8 +91,11 @@ def read_notes(folder: Path) -> str:
     return re.sub(r"\A---\n.*?\n---\n", "", text, flags=re.DOTALL).split(NOTES_MARK, 1)[-1].strip()
 
 
-def refresh_cards(project: Project, stages: Iterable[str]) -> None:
-    """Rewrite the card of each of these stages that has a model, with the terms that data/raw states now."""
+def refresh_cards(project: Project, stages: Iterable[str], elsewhere: Mapping[str, Path] | None = None) -> None:
+    """Rewrite the card of each of these stages that has a model, with the terms that its sources state now.
+
+    `elsewhere` gives the folders of the sources that are not in data/raw.
+    """
     folders = [folder for stage in stages if (folder := _model_folder(project, stage)) and (folder / RECORD).is_file()]
     ignore = project.root / ".dvcignore"
     if folders and not set(IGNORED) <= set(read_text(ignore).split() if ignore.is_file() else ()):
@@ -102,7 +106,10 @@ def refresh_cards(project: Project, stages: Iterable[str]) -> None:
         return
     for folder in folders:
         try:
-            write_card(folder, _with_stated_terms(project, read_sources(folder)))
+            if _is_made_here(project, folder):
+                write_card(folder, _with_stated_terms(project, read_sources(folder), elsewhere))
+            elif not (folder / CARD).is_file():  # A copy of a base, whose sources are another project's.
+                write_card(folder)
         except StickgenError as error:  # The run that would mend the folder must be able to start.
             warnings.warn(f"The card of {folder} was not refreshed. {error}", stacklevel=1)
 
