@@ -52,6 +52,14 @@ def _rotated(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return torch.addcmul(x * cos.to(x.dtype), x.roll(x.shape[-1] // 2, -1), sin.to(x.dtype))
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    if not query.is_cpu:
+        return functional.scaled_dot_product_attention(query, key, value, mask)
+    # Over sequences this short, a CPU's backward pass takes six times as long in bf16.
+    with torch.autocast("cpu", enabled=False):
+        return functional.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)
+
+
 class Block(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -68,7 +76,7 @@ class Block(nn.Module):
         shift, scale, gain, mlp_shift, mlp_scale, mlp_gain = (modulation + self.offsets).split(1, dim=1)
         query, key, value = split_heads(self.qkv(torch.addcmul(shift, norm(x), 1 + scale)), 3, self.heads)
         text_key, text_value = split_heads(text if self.text_kv is None else self.text_kv(text), 2, self.heads)
-        attended = functional.scaled_dot_product_attention(
+        attended = _attend(
             _rotated(query, cos, sin),
             torch.cat([_rotated(key, cos, sin), text_key], 2),
             torch.cat([value, text_value], 2),

@@ -1,7 +1,7 @@
 """Muon (Jordan et al. 2024) for the hidden weight matrices, and AdamW for every other weight.
 
 Muon orthogonalises each matrix's momentum. Its update is scaled to the size of AdamW's, as in Liu et al. 2025,
-so one learning rate and one weight decay serve both. torch's own Muon needs torch 2.9, and works in
+so one learning rate and one weight decay serve both. torch's own Muon needs torch 2.9, and always works in
 bf16, which most CPUs only emulate.
 """
 
@@ -31,16 +31,17 @@ def parameter_groups(network: nn.Module) -> list[dict[str, Any]]:
     return [group for group in groups if group["params"]]
 
 
-def orthogonalise(matrices: Tensor) -> Tensor:
+def orthogonalise(matrices: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """Approximate U V' of each [B, rows, columns] matrix's singular value decomposition, for rows <= columns."""
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + _EPSILON)
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + _EPSILON)).to(dtype)
     for index, (a, b, c) in enumerate(_NEWTON_SCHULZ):
         gram = x @ x.mT
         if index == 0:  # The Gram matrix's norm bounds the largest singular value more tightly.
             bound = gram.norm(dim=(1, 2), keepdim=True) + _EPSILON
+            bound *= 1 + 2 * torch.finfo(dtype).eps  # The quintics grow fast above 1, where rounding could put a value.
             x, gram = x / bound.sqrt(), gram / bound
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    return x.to(matrices.dtype)
 
 
 class Muon(torch.optim.Optimizer):
@@ -53,7 +54,9 @@ class Muon(torch.optim.Optimizer):
         betas: tuple[float, float] = (0.9, 0.98),
         weight_decay: float = 0.01,
         momentum: float = 0.95,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
+        self.dtype = dtype  # Of the orthogonalisation's matrix products.
         super().__init__(param_groups, {"lr": lr, "betas": betas, "weight_decay": weight_decay, "momentum": momentum})
 
     @torch.no_grad()
@@ -75,7 +78,7 @@ class Muon(torch.optim.Optimizer):
             pair = (weight, nesterov) if weight.shape[0] <= weight.shape[1] else (weight.T, nesterov.T)
             by_shape[pair[0].shape].append(pair)
         for (_, columns), pairs in by_shape.items():
-            updates = orthogonalise(torch.stack([update for _, update in pairs])).unbind()
+            updates = orthogonalise(torch.stack([update for _, update in pairs]), self.dtype).unbind()
             size = group["lr"] * _UPDATE_RMS * columns**0.5
             torch._foreach_add_([weight for weight, _ in pairs], updates, alpha=-size)
 
