@@ -1,4 +1,4 @@
-"""A table that prints as aligned text or as Markdown."""
+"""Format a table as aligned text, through rich, or as Markdown."""
 
 import io
 import re
@@ -39,6 +39,11 @@ class Table:
         notes = [f"- {_escaped(note)}" for note in self.notes]
         lines = [f"## {_escaped(self.title)}", "", line(self.header), rule, *map(line, self.rows), "", *notes]
         return "\n".join(lines).rstrip() + "\n"
+
+
+def plain_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Render left-aligned columns, with no title and no final line break."""
+    return Table("", header, "<" * len(header), rows).text().rstrip()
 
 
 def _one_line(text: str) -> str:

@@ -1,7 +1,7 @@
 """The commands for remote runs: `run`, `attach`, `pods`, `reap`, `volume` and `doctor`."""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,13 +29,9 @@ def _account(host: str = "") -> "Account":
     return Account(Project.find(), host)
 
 
-def _asking(yes: bool) -> Callable[[], bool]:
-    return lambda: yes or typer.confirm("Go ahead?")
-
-
 @contextmanager
 def _launching() -> Iterator[Project]:
-    """Make SIGTERM stop a run as Ctrl-C does."""
+    """Yield the project, and meanwhile make SIGTERM stop a run as Ctrl-C does."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield Project.find()
@@ -58,18 +54,18 @@ def run(
     force: Annotated[bool, typer.Option("--force", "-f", help="Even the stages that are up to date.")] = False,
     jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Pods at once.")] = 1,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan. Needs no key.")] = False,
-    detach: Annotated[bool, typer.Option("--detach", help="Return once the first pods are at work.")] = False,
+    detach: Annotated[bool, typer.Option("--detach", help="Return once the first pods are working.")] = False,
     host: Host = "",
     preflight: Annotated[bool, typer.Option(help="First try the text encoder and two steps on this machine.")] = True,
     yes: Yes = False,
 ) -> None:
-    """Bring stages up to date on RunPod or an SSH host, and their outputs home."""
+    """Bring stages up to date on RunPod or an SSH host, and download their outputs."""
     from stickgen.cloud import commands
 
     with _launching() as project, _account(host) as account:
         over = commands.run(
             account, targets or [], single_item=single_item, force=force, jobs=jobs,
-            dry_run=dry_run, detach=detach, trial=preflight, agreed=_asking(yes),
+            dry_run=dry_run, detach=detach, trial=preflight, yes=yes,
         )  # fmt: skip
     if over:
         _refresh_report(project, force)
@@ -81,7 +77,7 @@ def attach(
         bool, typer.Option("--take-over", help="In a copied project folder: take the original's pods and runs.")
     ] = False,
 ) -> None:
-    """Take up a run that was detached or cut off."""
+    """Follow a run that was detached or cut off, and download its results."""
     from stickgen.cloud import commands
 
     with _launching() as project:
@@ -127,12 +123,12 @@ def create(size: Size = None, yes: Yes = False) -> None:
     """Make the project's volume, in pod.data_center or where the stock is best."""
     from stickgen.cloud import volume
 
-    volume.create(_account(), size, _asking(yes))
+    volume.create(_account(), size, yes)
 
 
 @volume_app.command()
 def show() -> None:
-    """Its size, price and contents."""
+    """Show its size, price and contents."""
     from stickgen.cloud import volume
 
     volume.show(_account())
@@ -143,7 +139,7 @@ def grow(size: Size = None, yes: Yes = False) -> None:
     """Make it larger. It cannot shrink again."""
     from stickgen.cloud import volume
 
-    volume.grow(_account(), size, _asking(yes))
+    volume.grow(_account(), size, yes)
 
 
 @volume_app.command()
@@ -158,7 +154,7 @@ def clean(
     from stickgen.cloud import volume
 
     with _account(host) as account:
-        volume.clean(account, everything, _asking(yes))
+        volume.clean(account, everything, yes)
 
 
 @volume_app.command()
@@ -166,4 +162,4 @@ def delete(yes: Yes = False) -> None:
     """Delete it, which ends its monthly charge."""
     from stickgen.cloud import volume
 
-    volume.delete(_account(), _asking(yes))
+    volume.delete(_account(), yes)

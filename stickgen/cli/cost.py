@@ -3,7 +3,6 @@
 import gc
 import json
 import math
-from dataclasses import asdict, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -78,7 +77,6 @@ def cost(
     from stickgen.cost import graph, storage, views
     from stickgen.cost.ledger import read_ledger
     from stickgen.cost.prices import REFERENCE_BOOK, REFERENCE_STORAGE_GB
-    from stickgen.cost.quote import choose_stages
 
     if as_json + as_csv + as_markdown > 1:
         raise StickgenError("Give only one of --json, --csv and --markdown.")
@@ -88,19 +86,17 @@ def cost(
         raise StickgenError("--stale and --margin are about runs to come. Drop them, or `--hours paid`.")
     pricer = _pricer(prices or (REFERENCE_BOOK if hours == Kind.reference else None), market, profile, clips)
     forecast = pricer.forecast
-    chosen = choose_stages(pricer.graph, forecast.params, _names(stages), _names(variants), upstream=stale)
+    chosen = graph.choose_stages(pricer.graph, forecast.params, _names(stages), _names(variants), upstream=stale)
     if stale:
         if forecast.profile_name != forecast.params.profile:
             raise StickgenError("DVC knows what is stale for the active profile only. Drop --profile, or --stale.")
         rerun = graph.stale(forecast.project, pricer.graph)
         chosen = [stage for stage in chosen if stage in rerun]
-    # Unfiltered, what was paid includes stages that have since been removed.
-    attempts = [
-        one for one in read_ledger(forecast.project) if one.stage in chosen or not (stages or variants or stale)
-    ]
+    filtered = stages or variants or stale  # Otherwise what was paid includes stages that have since been removed.
+    attempts = [one for one in read_ledger(forecast.project) if one.stage in chosen or not filtered]
     quotes = {
         Kind.projected: lambda: pricer.projected(chosen, jobs),
-        Kind.reference: lambda: (pricer if hours == Kind.reference else pricer.at_plan_prices()).reference(chosen),
+        Kind.reference: lambda: (pricer if hours == Kind.reference else pricer.at_reference_prices()).reference(chosen),
         Kind.measured: lambda: pricer.measured(chosen),
         Kind.paid: lambda: pricer.paid(attempts),
     }
@@ -108,11 +104,10 @@ def cost(
         months = 1 if volume_gb is not None or (hours == Kind.reference and not stale) else 0
     if months is None and stale and volume_gb is None and pricer.book.storage.in_use is None:
         months = 0
-    if volume_gb is None:
-        planned = storage.volume_for(sum(REFERENCE_STORAGE_GB.values())) if hours == Kind.reference else None
-        volume_gb = (
-            pricer.config.volume_gb or planned or storage.recommended_volume(forecast, pricer.config, pricer.graph)
-        )
+    if volume_gb is None and hours == Kind.reference and not pricer.config.training.network_volume.size_gb:
+        volume_gb = storage.volume_for(sum(REFERENCE_STORAGE_GB.values()))
+    elif volume_gb is None:
+        volume_gb = pricer.storage.volume_gb
     quote = quotes[hours]().with_margin(margin).with_volume(volume_gb, months)
     if stale:
         quote.notes.insert(0, f"Stale, with all that follows from them: {len(chosen)} of {len(pricer.graph)} stages.")
@@ -150,59 +145,30 @@ def gpus(
     prices: Prices = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank cards for one stage by cost per run, in every market of every price book."""
+    """Rank GPUs for one stage by cost per run, in every market of every price book."""
     from stickgen.cost.graph import select
-    from stickgen.cost.offers import offers_json, offers_table, rank
-    from stickgen.cost.prices import load_book, shipped_books
+    from stickgen.cost.ranking import rank_markets, ranking_json, ranking_table
 
     pricer = _pricer(prices, None, profile, clips)
     stage, *more = select(pricer.graph, [stage])
     if more:
         raise StickgenError(f"That is several stages. Name one of {', '.join([stage, *more])}.")
-    others = [] if prices else [load_book(name) for name in shipped_books() if name != pricer.book.name]
-    markets = [replace(pricer, book=book, market=name) for book in (pricer.book, *others) for name in book.markets]
-    offers = [offer for one in markets for offer in rank(one, stage, with_tier=one is markets[0])]
+    options = rank_markets(pricer, stage, every_book=not prices)
     if as_json:
-        typer.echo(json.dumps(offers_json(pricer, stage, offers), indent=2))
+        typer.echo(json.dumps(ranking_json(pricer, stage, options), indent=2))
     else:
-        typer.echo(offers_table(pricer, stage, offers).text(), nl=False)
+        typer.echo(ranking_table(pricer, stage, options).text(), nl=False)
 
 
 @app.command()
 def storage(profile: ProfileName = None, clips: Clips = None, prices: Prices = None, as_json: AsJson = False) -> None:
     """Show budgeted, projected and actual disk space, and the volume to rent."""
     from stickgen.cost import views
-    from stickgen.cost.quote import Usd
-    from stickgen.cost.storage import needed_gb, over_budget, usage, volume_for
 
     pricer = _pricer(prices, None, profile, clips)
-    forecast, book, configured = pricer.forecast, pricer.book, pricer.config.volume_gb
-    classes = usage(forecast, pricer.config, pricer.graph)
-    total = views.total_usage(classes)
-    volume_gb = volume_for(needed := needed_gb(forecast, pricer.config, pricer.graph))
-    warnings = [warning for stage in pricer.graph if (warning := over_budget(forecast.project, stage, pricer.config))]
-    if configured and configured != volume_gb:
-        fit = "too small for the projection" if configured < needed else "not the recommended size"
-        warnings.append(f"training.network_volume.size_gb is {configured}, which is {fit}.")
     if as_json:
-        sizes = {
-            name: {key: round(gb, 6) for key, gb in asdict(one).items()}
-            for name, one in {**classes, "total": total}.items()
-        }
-        content = {
-            "version": views.VERSION,
-            **views.book_json(book, pricer.market),
-            "profile": forecast.profile_name,
-            "corpus": forecast.corpus.label,
-            "total": sizes.pop("total"),
-            "classes": sizes,
-            "needed_gb": round(needed, 6),
-            "recommended_volume_gb": volume_gb,
-            "usd_per_month": views.usd_json(Usd.of(book.volume_usd(volume_gb)))["usd"],
-            "warnings": warnings,
-        }
-        typer.echo(json.dumps(content, indent=2))
+        typer.echo(json.dumps(views.storage_json(pricer), indent=2))
     else:
-        table = views.storage_table(forecast, classes, volume_gb, book)
-        table.notes += warnings
+        table = views.storage_table(pricer)
+        table.notes += pricer.storage.warnings()
         typer.echo(table.text(), nl=False)

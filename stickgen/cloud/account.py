@@ -1,39 +1,35 @@
-"""One project's pods on one provider: ending them, and reconciling the ledger with what the provider reports.
+"""End one project's pods on one provider, and reconcile the ledger with what the provider reports.
 
 Nothing here reads the volume. So caps hold, and pods can be ended, while S3 is down.
 """
 
-import re
 import shutil
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 
-from stickgen.cloud.console import dollars, say
+from typer import echo
+
 from stickgen.cloud.provider import Offer, Pod, Provider, State
 from stickgen.cloud.remote.status import Outcome
 from stickgen.cloud.runpod import RunPod
-from stickgen.cloud.settings import PodSettings, pod_settings
 from stickgen.cloud.ssh import SshHost
 from stickgen.cloud.state import Identity, RunFile
 from stickgen.cost.config import Config, Host, load_config
 from stickgen.cost.ledger import Ledger, Rental
+from stickgen.cost.prices import dollars
 from stickgen.errors import StickgenError
-from stickgen.params import read_yaml
 from stickgen.project import Project
 
 BILLS_KEPT_SECONDS = 30 * 86400
-POD_NAME = re.compile(r"stickgen-\w+-\w+")
 
 
 class Account:
     def __init__(self, project: Project, host: str = "", lenient: bool = False) -> None:
         """`host` is an SSH host's name or address; empty for RunPod.
 
-        With `lenient`, a broken runpod/config.yaml gives way to the one that the last run began with, or to defaults.
+        With `lenient`, a broken runpod/config.yaml is replaced by the one that the last run began with, or by defaults.
         """
         self.project, self.host = project, host
         self.identity, self.ledger = Identity(project), Ledger(project)
@@ -42,22 +38,15 @@ class Account:
         self._reconciled = -float("inf")
         try:
             self.config = load_config(project)
-            self.settings = pod_settings(self.config)
         except StickgenError as error:
             if not lenient:
                 raise
-            self.config_error = error
-            self.config, self.settings = self._earlier_settings()
-        self.seconds = self.settings.seconds
+            self.config, self.config_error = Config(), error
+            with suppress(StickgenError):
+                self.config = load_config(project, self._last_config)
+        self.settings, self.seconds = self.config.pod, self.config.pod.seconds
 
-    def _earlier_settings(self) -> tuple[Config, PodSettings]:
-        path = self.project.root / "runpod" / "config.yaml"
-        with suppress(StickgenError):
-            config = Config(path, read_yaml(self._last_config))
-            return config, pod_settings(config)
-        return Config(path, {}), PodSettings()
-
-    def keep_config(self) -> None:
+    def save_config_copy(self) -> None:
         shutil.copyfile(self.config.path, self._last_config)
 
     @cached_property
@@ -89,7 +78,7 @@ class Account:
         return [one for one in self.ledger.rentals().values() if one.host == self.host and run in (None, one.run)]
 
     def open_rentals(self, run: str | None = None) -> list[Rental]:
-        """Return those that have not been seen to end, without any that came with a copied ledger."""
+        """Return the entries of pods that have not been seen to end, without any that came with a copied ledger."""
         unended = [one for one in self.rentals(run) if one.ended is None]
         return [one for one in unended if self.identity.id in (one.found_by, *one.name.split("-")[1:2])]
 
@@ -101,14 +90,14 @@ class Account:
         """Return whether a launcher still tracks this pod, now or on `stickgen attach`."""
         return bool(rental.run) and not rental.status_read and RunFile(self.project, rental.run).path.exists()
 
-    def is_new(self, rental: Rental) -> bool:
-        """Return whether it was asked for so lately that it may exist and not be listed."""
+    def may_be_unlisted(self, rental: Rental) -> bool:
+        """Return whether a pod was asked for so recently that it may exist and not be listed."""
         return time.time() - rental.asked <= self.provider.lag
 
     def hourly_usd(self, pods: list[Pod]) -> Decimal:
         """Return the price of every pod on the account, with those just asked for that the list does not show yet."""
         rentals = self.ledger.rentals()
-        rates = {one.name: one.usd_per_hour for one in self.open_rentals() if self.is_new(one)}
+        rates = {one.name: one.usd_per_hour for one in self.open_rentals() if self.may_be_unlisted(one)}
         for pod in pods:
             rental = rentals.get(pod.name, Rental(""))
             if pod.billing and rental.ended is None:
@@ -117,21 +106,21 @@ class Account:
 
     def affordable(self, stage: str, offers: list[Offer]) -> list[Offer]:
         """Return the offers under the hourly cap, and refuse if there are none. An SSH host is rented already."""
-        cap, file = self.config.cost.max_cost_per_hour, self.config.path
+        cap, file = self.config.cost.hourly_cap, self.config.path
         if not offers:
             raise StickgenError(
                 f"RunPod's Secure Cloud offers nothing in the tier of {stage}. "
                 f"Change the tier in {file} (for a CPU pod, pod.cpu and pod.vcpus)."
             )
-        if within := [offer for offer in offers if self.host or (offer.usd_per_hour or 0) <= cap]:
+        if within := [offer for offer in offers if self.host or offer.price <= cap]:
             return within
-        price, label = min((offer.usd_per_hour or Decimal(0), offer.label) for offer in offers)
+        price, label = min((offer.price, offer.label) for offer in offers)
         raise StickgenError(
             f"The cheapest pod for {stage} ({label}) costs {dollars(price)} an hour, "
             f"over cost.max_cost_per_hour ({dollars(cap)}). Raise that, or change the tier, in {file}."
         )
 
-    def note(self, pod: Pod) -> Rental:
+    def record_pod(self, pod: Pod) -> Rental:
         """Record a pod's id and price when first seen, since the price drops to 0 once it stops."""
         rental = self.ledger.rentals().get(pod.name)
         if rental is None:  # The ledger was lost.
@@ -147,7 +136,7 @@ class Account:
             self.ledger.record(pod.name, id=pod.id, created=pod.created, usd_per_hour=rate)
         return self.rental(pod.name)
 
-    def end(self, name: str, pod: Pod | None, outcome: Outcome, reason: str = "") -> None:
+    def end_pod(self, name: str, pod: Pod | None, outcome: Outcome, reason: str = "") -> None:
         """Delete a pod and record when it stopped costing money. `pod` is its entry in the list, if it has one."""
         rental = self.rental(name)
         found = bool(rental.id) and self.provider.delete(rental.id)
@@ -165,30 +154,30 @@ class Account:
         pods, kept = self.provider.pods(), []
         self._reconciled = time.monotonic()
         for pod in pods:
-            if self.owns(pod) and (verdict := self._verdict(rental := self.note(pod), pod)):
-                self.end(pod.name, pod, *verdict)
+            if self.owns(pod) and (cause := self._cause_to_end(rental := self.record_pod(pod), pod)):
+                self.end_pod(pod.name, pod, *cause)
                 if not self.is_tracked(rental):
-                    say(f"Ended pod {pod.name}.")
+                    echo(f"Ended pod {pod.name}.")
             else:
                 kept.append(pod)
         listed = {pod.name for pod in pods}
         for rental in self.rentals():
-            if rental.ended is None and rental.name not in listed and not self.is_new(rental):
+            if rental.ended is None and rental.name not in listed and not self.may_be_unlisted(rental):
                 if not self.is_tracked(rental):
                     self._close(rental, Outcome.INTERRUPTED)
-                elif self._is_due(rental):
-                    self.end(rental.name, None, Outcome.CAPPED)
+                elif self._is_at_deadline(rental):
+                    self.end_pod(rental.name, None, Outcome.CAPPED)
         return kept
 
-    def _verdict(self, rental: Rental, pod: Pod) -> tuple[Outcome, str] | None:
+    def _cause_to_end(self, rental: Rental, pod: Pod) -> tuple[Outcome, str] | None:
         if rental.ended is not None:  # It showed only after it was given up.
             return Outcome.INTERRUPTED, ""
         if pod.state in (State.STOPPED, State.ERROR):
             return Outcome.LOST, f"Its state was {pod.state.name.lower()}."
-        return (Outcome.CAPPED, "") if self._is_due(rental) else None
+        return (Outcome.CAPPED, "") if self._is_at_deadline(rental) else None
 
-    def _is_due(self, rental: Rental) -> bool:
-        """Return whether it would pass its deadline before the next look."""
+    def _is_at_deadline(self, rental: Rental) -> bool:
+        """Return whether a pod would pass its deadline before the next poll."""
         return bool(rental.allowance) and time.time() + self.seconds.poll >= rental.deadline
 
     def enforce_caps(self) -> None:
@@ -196,7 +185,7 @@ class Account:
         with suppress(StickgenError, OSError):
             rentals = self.open_rentals()
             held_up = time.monotonic() - self._reconciled > 3 * self.seconds.poll
-            if rentals and (held_up or any(map(self._is_due, rentals))):
+            if rentals and (held_up or any(map(self._is_at_deadline, rentals))):
                 self.reconcile()
 
     def end_all(self, run: str | None = None, search_seconds: float = 0) -> list[Pod]:
@@ -207,22 +196,22 @@ class Account:
             for rental in self.open_rentals(run):
                 pod = pods.pop(rental.name, None)
                 found = bool(rental.id) and self.provider.delete(rental.id)
-                if pod or found or not self.is_new(rental):  # An early 404 proves nothing.
+                if pod or found or not self.may_be_unlisted(rental):  # An early 404 proves nothing.
                     self._close(rental, Outcome.INTERRUPTED, was_billing=found)
                     if pod or found:
-                        say(f"Ended pod {rental.name}.")
+                        echo(f"Ended pod {rental.name}.")
             if not self.open_rentals(run) and time.monotonic() >= until:
                 return list(pods.values())
             time.sleep(self.seconds.poll)
 
     def forget_open_rentals(self) -> None:
-        """Close the entries of a host that is gone, at the last time that each was heard of."""
+        """Close the entries of a host that is gone, at the last time that each reported."""
         for rental in self.open_rentals():
             self._close(rental, Outcome.LOST, "Its host could not be reached.")
             self.ledger.record(rental.name, ended=max([rental.asked, *(one["ended"] or 0 for one in rental.tries)]))
 
     def update_bills(self) -> None:
-        """Replace the clock's figures by the provider's bill. One that is fresh and lower may just be incomplete."""
+        """Update recorded costs from the provider's billing. A recent bill that is lower may just be incomplete."""
         now = time.time()
         ended = [(one, now - one.ended) for one in self.rentals() if one.id and one.ended]
         recent = [(one, age) for one, age in ended if age < BILLS_KEPT_SECONDS or not one.settled]
@@ -231,19 +220,3 @@ class Account:
             usd, settled = bills.get(rental.id), age >= self.seconds.billing
             if usd and (settled or usd > rental.usd) and (usd, settled) != (rental.billed_usd, rental.settled):
                 self.ledger.record(rental.name, billed_usd=usd, settled=settled)
-
-
-@contextmanager
-def in_background(seconds: float, function: Callable[[], None]) -> Iterator[None]:
-    """Call `function` every so many seconds, in another thread, while the block runs."""
-    done = threading.Event()
-
-    def repeat() -> None:
-        while not done.wait(seconds):
-            function()
-
-    threading.Thread(target=repeat, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()

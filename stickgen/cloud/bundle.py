@@ -1,4 +1,4 @@
-"""The upload bundle: a job's input files, the package and the supervisor, without anything that looks like a key."""
+"""Collect a job's input files, the package and the supervisor, and upload them without anything that may hold a key."""
 
 import hashlib
 import io
@@ -16,9 +16,9 @@ from pathlib import Path
 import stickgen
 from stickgen.cloud import remote
 from stickgen.cloud.account import Account
-from stickgen.cloud.provider import TRANSFERS, Json, Offer, Store, in_parallel
+from stickgen.cloud.provider import TRANSFER_TRIES, Json, Offer, Store, in_parallel
 from stickgen.cloud.remote.files import Listing, describe, md5, object_key
-from stickgen.cloud.remote.packages import FROM_THE_IMAGE
+from stickgen.cloud.remote.worker import FROM_THE_IMAGE
 from stickgen.cloud.runpod import api_key
 from stickgen.cloud.s3 import s3_keys
 from stickgen.cloud.state import Run
@@ -84,12 +84,9 @@ def upload_files(store: Store, workspace: Workspace, files: Listing) -> None:
 
     def upload(path: str) -> None:
         expected, size, _ = files[path]
-        own = (
-            PACKAGE.parent / Path(path).relative_to(INSTALLED) if path.startswith(INSTALLED) else workspace.root / path
-        )
-        source = next(
-            (one for one in (own, workspace.cached(expected)) if one.is_file() and md5(one) == expected), None
-        )
+        root = PACKAGE.parent if path.startswith(f"{INSTALLED}/") else workspace.root
+        copies = root / path.removeprefix(f"{INSTALLED}/"), workspace.cached(expected)
+        source = next((copy for copy in copies if copy.is_file() and md5(copy) == expected), None)
         if source is None:
             raise StickgenError(f"{path} changed or vanished before it could be sent. Run again.")
         content = source.read_bytes() if size < SEARCHED_BYTES else b""
@@ -102,8 +99,7 @@ def upload_files(store: Store, workspace: Workspace, files: Listing) -> None:
 
 def upload_job(account: Account, workspace: Workspace, run: Run, stages: list[str], offer: Offer, linger: bool) -> str:
     """Put a job and its inputs in the store. Return the key of the file that a pod is to run."""
-    steps, store = [run.steps[name] for name in stages], account.provider.store
-    files = without_secrets(run.to_send(stages))
+    store, files = account.provider.store, without_secrets(run.to_send(stages))
     upload_files(store, workspace, files)
     job = {
         "version": 1,
@@ -117,11 +113,11 @@ def upload_job(account: Account, workspace: Workspace, run: Run, stages: list[st
         "package_root": run.package_root,
         "files": files,
         "linked": list(run.linked),
-        "stages": [asdict(step) for step in steps],
+        "stages": [asdict(run.stages[name]) for name in stages],
     }
     archive = _archive(job)
     key = f"jobs/{hashlib.sha256(archive).hexdigest()[:16]}.pyz"
-    for _ in range(TRANSFERS):
+    for _ in range(TRANSFER_TRIES):
         if store.retry(store.read, key) == archive:  # A pod without its supervisor could not end itself.
             return key
         store.retry(store.write, key, archive)
@@ -129,7 +125,7 @@ def upload_job(account: Account, workspace: Workspace, run: Run, stages: list[st
 
 
 def environment(account: Account, run: Run, rental: Rental) -> dict[str, str]:
-    """Return a pod's own variables. A logger's key travels here, so that it is in no file."""
+    """Return a pod's environment variables. A logger's key is among them, so that it is in no file."""
     forwarded = WANDB_VARIABLES if run.logger == "wandb" else ()
     return {
         "STICKGEN_POD": rental.name,

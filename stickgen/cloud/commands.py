@@ -1,29 +1,36 @@
-"""What `stickgen run`, `attach`, `pods` and `reap` do."""
+"""The commands `stickgen run`, `attach`, `pods` and `reap`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
+from typing import TypeVar
+
+from typer import echo
 
 from stickgen.cloud import bundle, preflight
-from stickgen.cloud.account import POD_NAME, Account
-from stickgen.cloud.console import dollars, say, show_table
-from stickgen.cloud.plan import REPORT, make_run, show_plan
+from stickgen.cloud.account import Account
+from stickgen.cloud.plan import confirm, make_run, show_plan
 from stickgen.cloud.provider import Pod, Unreachable
 from stickgen.cloud.runpod import api_key
 from stickgen.cloud.s3 import s3_keys
 from stickgen.cloud.scheduler import Scheduler, Stopped
 from stickgen.cloud.state import Identity, Run, RunFile, unfinished
 from stickgen.cloud.workspace import Workspace
-from stickgen.cost.catalogue import short_name
-from stickgen.cost.graph import read_graph
-from stickgen.cost.ledger import Ledger
+from stickgen.cost.catalogue import gpu_text
+from stickgen.cost.graph import REPORT, read_graph
+from stickgen.cost.ledger import Ledger, spent
+from stickgen.cost.prices import dollars
 from stickgen.cost.projection import Forecast
 from stickgen.errors import StickgenError
 from stickgen.profiles import load_params
 from stickgen.project import Project
 from stickgen.scaffold import check_installed_version
 from stickgen.stages import FINGERPRINT
+from stickgen.tables import plain_table
 
+T = TypeVar("T")
+POD_NAME = re.compile(r"stickgen-\w+-\w+")
 SEARCH_SECONDS = 15  # How long `reap` looks for a pod that is too new to be listed, when it has no ledger to go by.
 
 
@@ -37,41 +44,41 @@ def run(
     dry_run: bool,
     detach: bool,
     trial: bool,
-    agreed: Callable[[], bool],
+    yes: bool,
 ) -> bool:
-    """Plan a run, check it, ask, upload its inputs and drive it. Return whether it was seen to its end."""
+    """Plan a run, check it, ask, upload its inputs and follow it. Return whether it was followed to its end."""
     project = account.project
-    params = load_params(project)
+    forecast = Forecast(project, load_params(project))
     check_installed_version(project)
+    # A dry run makes do with the price book if there is no key, and without the store if there is no volume.
     live = not dry_run or bool(account.host or api_key())
     with_store = not dry_run or account.host or (live and s3_keys() and account.runpod.find_volume())
     store = account.provider.store if with_store else None
     workspace = Workspace(project, account.left_on_volume, store)
-    plan = make_run(account, workspace, params, targets, single_item, force, jobs)
-    if not plan.steps and not plan.local:
-        say("Everything is up to date.")
+    plan = make_run(account, workspace, forecast, targets, single_item, force, jobs)
+    if not plan.stages and not plan.local:
+        echo("Everything is up to date.")
         return not dry_run
     if not dry_run:
         _refuse_overlap(account, plan)
-    preflight.check(account, params, plan, store)
-    show_plan(account, Forecast(project, params), plan, None if live else account.config.book(), store)
+    preflight.check(account, forecast.params, plan, store)
+    show_plan(account, forecast, plan, None if live else account.config.book(), store)
     if dry_run or not store:
         return False
     if plan.pending:
-        if not agreed():
-            raise StickgenError("Nothing was rented. --yes skips the question.")
+        confirm(yes, otherwise="Nothing was rented.")
         if trial:
             preflight.try_locally(project, plan)
         # All of it goes now, so that later edits here cannot reach a later pod.
         bundle.upload_files(store, workspace, plan.to_send(plan.pending))
     file = RunFile(project, plan.name)
-    with file.held():
+    with file.locked():
         with account.ledger.lock:
             _refuse_overlap(account, plan)
-            account.keep_config()
+            account.save_config_copy()
             file.save(plan)
-        if not (over := Scheduler(account, workspace, file).drive(detach)):
-            say("Detached. Each pod ends itself. `stickgen attach` brings the results home and starts any later pods.")
+        if not (over := Scheduler(account, workspace, file).follow(detach)):
+            echo("Detached. Each pod ends itself. `stickgen attach` downloads the results and starts any later pods.")
     return over
 
 
@@ -89,7 +96,7 @@ def run_report(project: Project, force: bool = False) -> None:
 def _refuse_overlap(account: Account, plan: Run) -> None:
     """Refuse a stage that another pod is working on: the two would share its checkpoint."""
     for file in unfinished(account.project):
-        if both := [name for name in file.load().steps if name in plan.pending]:
+        if both := [name for name in file.load().stages if name in plan.pending]:
             raise StickgenError(
                 f"Run {file.name} has yet to finish with {', '.join(both)}. "
                 "`stickgen attach` follows it, and `stickgen reap` ends it."
@@ -101,24 +108,16 @@ def _refuse_overlap(account: Account, plan: Run) -> None:
             raise StickgenError(f"Pod {rental.name} is still at work on that. `stickgen reap` ends it.")
 
 
-def _drive(account: Account, file: RunFile) -> None:
-    Scheduler(account, Workspace(account.project, account.left_on_volume, account.provider.store), file).drive()
+def _follow_run(account: Account, file: RunFile) -> None:
+    Scheduler(account, Workspace(account.project, account.left_on_volume, account.provider.store), file).follow()
 
 
-def attach(project: Project, take_over: bool = False) -> None:
-    """Take up each unfinished run in turn."""
-    identity = Identity(project)
-    if take_over:
-        identity.take_over()
-    if not (files := unfinished(project)):
-        copied = " This folder is a copy: `stickgen attach --take-over` takes the original's runs."
-        say(f"There is no unfinished run.{copied if identity.original else ''}")
+def _for_each(items: Iterable[T], action: Callable[[T], None]) -> None:
+    """Call `action` on every item although some fail, and then raise their errors as one."""
     problems = []
-    for file in files:
+    for item in items:
         try:
-            with file.held(), Account(project, file.load().host, lenient=True) as account:
-                say(f"Run {file.name}")
-                _drive(account, file)
+            action(item)
         except Stopped:
             raise
         except StickgenError as problem:
@@ -127,8 +126,32 @@ def attach(project: Project, take_over: bool = False) -> None:
         raise StickgenError(" ".join(problems))
 
 
+def attach(project: Project, take_over: bool = False) -> None:
+    """Follow each unfinished run in turn."""
+
+    def follow(file: RunFile) -> None:
+        with file.locked(), Account(project, file.load().host, lenient=True) as account:
+            echo(f"Run {file.name}")
+            _follow_run(account, file)
+
+    identity = Identity(project)
+    if take_over:
+        identity.take_over()
+    if not (files := unfinished(project)):
+        copied = " This folder is a copy: `stickgen attach --take-over` takes the original's runs."
+        echo(f"There is no unfinished run.{copied if identity.original else ''}")
+    _for_each(files, follow)
+
+
 def _on_each_provider(project: Project, action: Callable[[Account], None], only: str = "") -> None:
-    """Do something on RunPod and on each SSH host with a job open. One that fails does not hold up the others."""
+    """Call `action` for RunPod and for each SSH host with an open job, or for `only` that host."""
+
+    def visit(host: str) -> None:
+        with Account(project, host, lenient=True) as account:
+            if account.config_error:
+                echo(f"warning: {account.config_error}")
+            action(account)
+
     rentals = Ledger(project).rentals().values()
     hosts = {rental.host for rental in rentals if rental.ended is None}
     for file in unfinished(project):
@@ -136,66 +159,55 @@ def _on_each_provider(project: Project, action: Callable[[Account], None], only:
             hosts.add(file.load().host)
     if not any(rental.host for rental in rentals) or api_key():
         hosts.add("")
-    problems = []
-    for host in [only] if only else sorted(hosts):
-        try:
-            with Account(project, host, lenient=True) as account:
-                if account.config_error:
-                    say(f"warning: {account.config_error}")
-                action(account)
-        except StickgenError as problem:
-            problems.append(str(problem))
-    if problems:
-        raise StickgenError(" ".join(problems))
+    _for_each([only] if only else sorted(hosts), visit)
 
 
 def show_pods(project: Project) -> None:
-    _on_each_provider(project, _show_pods)
+    _on_each_provider(project, lambda account: _show_account(account, account.reconcile()))
     for file in unfinished(project):
-        say(f"Run {file.name} is unfinished. `stickgen attach` takes it up.")
+        echo(f"Run {file.name} is unfinished. `stickgen attach` follows it again.")
 
 
-def _show_pods(account: Account) -> None:
-    pods = account.reconcile()
+def _show_account(account: Account, pods: list[Pod]) -> None:
+    """Print the project's open pods, and on RunPod what else costs money."""
     rows, listed = [], {pod.name: pod for pod in pods}
     for rental in account.open_rentals():
         pod = listed.get(rental.name)
-        state = pod.state.name.lower() if pod else "not listed" if account.is_new(rental) else "ended"
+        state = pod.state.name.lower() if pod else "not listed" if account.may_be_unlisted(rental) else "ended"
         price = f"{rental.usd_per_hour:.2f}" if rental.priced else "unknown"
         usd = dollars(rental.clock_usd) if pod and rental.priced else ""
-        rows.append((rental.name, state, short_name(rental.gpu), price, usd, ", ".join(rental.stages)))
+        rows.append((rental.name, state, gpu_text(rental.gpu), price, usd, ", ".join(rental.stages)))
     if rows:
-        show_table((f"On {account.host}" if account.host else "Pod", "State", "GPU", "USD/h", "So far", "Stages"), rows)
+        place = f"On {account.host}" if account.host else "Pod"
+        echo(plain_table((place, "State", "GPU", "USD/h", "So far", "Stages"), rows))
     else:
-        say(f"This project has no pods{f' on {account.host}' if account.host else ''}.")
-    _show_the_rest(account, pods)
+        echo(f"This project has no pods{f' on {account.host}' if account.host else ''}.")
+    if not account.host:
+        _show_other_charges(account, pods)
 
 
-def _show_the_rest(account: Account, pods: list[Pod]) -> None:
-    """Print what else costs money on the RunPod account, and which bills are pending."""
-    if account.host:
-        return
+def _show_other_charges(account: Account, pods: list[Pod]) -> None:
     if others := [pod for pod in pods if not account.owns(pod)]:
         rate = sum((pod.usd_per_hour for pod in others), Decimal(0))
-        say(f"Other pods on the account: {len(others)}, at {dollars(rate)} an hour.")
+        echo(f"Other pods on the account: {len(others)}, at {dollars(rate)} an hour.")
     for pod in (pod for pod in others if POD_NAME.fullmatch(pod.name)):
         price = dollars(pod.usd_per_hour)
-        say(f"  {pod.name} of another project, {price} an hour. `stickgen reap --pod {pod.name}` ends it.")
+        echo(f"  {pod.name} of another project, {price} an hour. `stickgen reap --pod {pod.name}` ends it.")
     try:
         account.update_bills()
         volumes = account.runpod.volumes()
     except StickgenError as error:
-        say(f"warning: {error}")
+        echo(f"warning: {error}")
         volumes = []
     for volume in volumes:
         own = volume["id"] in (account.settings.volume, account.identity.volume)
         about = f"volume {volume['id']} ({volume['size']} GB in {volume['dataCenter']})"
         if own or volume["name"] == account.identity.name:
-            say(f"This project's {about} bills until `stickgen volume delete`.")
+            echo(f"This project's {about} bills until `stickgen volume delete`.")
         elif volume["name"].startswith("stickgen-"):
-            say(f"Another stickgen project has {about}.")
-    if pending := [rental.usd for rental in account.rentals() if rental.id and rental.ended and not rental.settled]:
-        say(f"Bills pending: {len(pending)}, for {dollars(sum(pending, Decimal(0)))} by the clock.")
+            echo(f"Another stickgen project has {about}.")
+    if pending := [rental for rental in account.rentals() if rental.id and rental.ended and not rental.settled]:
+        echo(f"Bills pending: {len(pending)}, for {dollars(spent(pending))} by the clock.")
 
 
 def reap(project: Project, host: str = "") -> None:
@@ -215,11 +227,11 @@ def _reap(account: Account) -> None:
                     files.append(file)
         for file in files:
             try:
-                with suppress(Stopped), file.held(seconds.grace + account.provider.lag):
+                with suppress(Stopped), file.locked(seconds.grace + account.provider.lag):
                     if file.path.exists():
-                        _drive(account, file)
+                        _follow_run(account, file)
             except StickgenError as problem:
-                say(f"warning: {problem}")
+                echo(f"warning: {problem}")
     finally:
         try:
             others = account.end_all(search_seconds=search)
@@ -230,11 +242,10 @@ def _reap(account: Account) -> None:
         finally:
             for file in files:
                 if file.path.exists():
-                    say(f"`stickgen attach` brings home what run {file.name} finished. To give up, delete {file.path}.")
+                    echo(f"`stickgen attach` downloads what run {file.name} finished. To give up, delete {file.path}.")
                 else:
                     file.close()
-    say(f"This project has no pods{f' on {account.host}' if account.host else ''}.")
-    _show_the_rest(account, others)
+    _show_account(account, others)
 
 
 def delete_pod(project: Project, name: str) -> None:
@@ -244,4 +255,4 @@ def delete_pod(project: Project, name: str) -> None:
         raise StickgenError(f"The account has no stickgen pod named {name}. `stickgen pods` lists them.")
     for pod in pods:
         runpod.delete(pod.id)
-    say(f"Ended pod {name}.")
+    echo(f"Ended pod {name}.")

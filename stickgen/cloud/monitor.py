@@ -1,4 +1,4 @@
-"""Following one pod from the launcher's side: its log, its results, and when to end it."""
+"""Follow one pod from the launcher: show its log, read its results, and decide when to end it."""
 
 import json
 import shutil
@@ -6,34 +6,35 @@ import tempfile
 import time
 from collections import deque
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 
+from typer import echo
+
 from stickgen.cloud.account import Account
-from stickgen.cloud.console import dollars, say
 from stickgen.cloud.provider import Json, Pod, State, in_parallel
 from stickgen.cloud.remote.files import Listing, unpack
 from stickgen.cloud.remote.status import Outcome
-from stickgen.cost.catalogue import short_name
-from stickgen.cost.ledger import Rental
+from stickgen.cost.catalogue import gpu_text
+from stickgen.cost.ledger import Rental, spent
+from stickgen.cost.prices import dollars
 from stickgen.errors import StickgenError
 
 BUSY_PERCENT = 70
 IDLE_SAMPLES = 24  # Two minutes, which is longer than a stage takes to load.
-POLLS_A_LINE = 6
-Verdict = tuple[Outcome, str]
+POLLS_A_LINE = 6  # Between two lines of progress.
+Cause = tuple[Outcome, str]  # Why a pod is ended: for the ledger, and for the user.
 
 
 class PodMonitor:
-    """A failed read of the volume says nothing of the pod, so nothing is concluded from one."""
+    """Polls one pod's files in the store. A failed read says nothing of the pod, so nothing is concluded from one."""
 
-    def __init__(self, account: Account, name: str, deadline_told: float | None = None) -> None:
+    def __init__(self, account: Account, name: str, deadline_sent: float | None = None) -> None:
         self.account, self.name, self.folder = account, name, f"pods/{name}"
         self.status: Json = {}  # The last that could be read.
         self.results: dict[str, Listing] = {}  # By stage, once every file has been seen in the store.
         self.error: StickgenError | None = None  # Why the last read failed.
         self.finished = False  # Whether the pod will write no more, and all that it wrote has been read.
-        self._deadline_told = deadline_told
+        self._deadline_sent = deadline_sent
         self._started = False
         self._logged = self._polls = 0
         self._silent = self._last_listed = 0.0
@@ -41,7 +42,7 @@ class PodMonitor:
         self._unlisted_since: float | None = None
         self._stop_asked: float | None = None
         self._stop_sent = False
-        self._use: deque[int] = deque(maxlen=IDLE_SAMPLES)
+        self._utilisation: deque[int] = deque(maxlen=IDLE_SAMPLES)
         self._warned: set[str] = set()
 
     @property
@@ -49,7 +50,7 @@ class PodMonitor:
         return self.account.rental(self.name)
 
     @property
-    def at_work(self) -> bool:
+    def is_working(self) -> bool:
         """Whether it can be left alone: its supervisor runs, on a host that works."""
         return bool(self.status) and self.status.get("host_checked", True) and self.rental.ended is None
 
@@ -67,13 +68,13 @@ class PodMonitor:
             self.error = None
         except StickgenError as error:
             if not self.error:
-                self.say(f"warning: {error} Trying again.")
+                self.log(f"warning: {error} Trying again.")
             self.error, self._last_read = error, None
-        if self.rental.ended is None and (verdict := self._verdict(pod, pods, gone)):
-            self.account.end(self.name, pod, *verdict)
+        if self.rental.ended is None and (cause := self._cause_to_end(pod, pods, gone)):
+            self.account.end_pod(self.name, pod, *cause)
         elif pod:
             self._show_progress(pod)
-        complete = self.status.get("outcome") and self.results.keys() >= set(self._done())
+        complete = self.status.get("outcome") and self._has_all_results()
         never_ran = self.rental.end_seen and not self._started
         self.finished = not self.error and bool(complete or never_ran or gone)
 
@@ -85,9 +86,9 @@ class PodMonitor:
             if self._stop_asked and not self._stop_sent:
                 store.write(f"{self.folder}/stop", b"")
                 self._stop_sent = True
-            if self._deadline_told is None or abs(rental.deadline - self._deadline_told) > self.account.seconds.poll:
+            if self._deadline_sent is None or abs(rental.deadline - self._deadline_sent) > self.account.seconds.poll:
                 store.write(f"{self.folder}/deadline", repr(rental.deadline).encode())
-                self._deadline_told = rental.deadline
+                self._deadline_sent = rental.deadline
 
     def _read_status(self) -> None:
         content, now = self.account.provider.store.read(f"{self.folder}/status.json"), time.monotonic()
@@ -98,7 +99,7 @@ class PodMonitor:
         elif self._started:
             self._silent += now - (self._last_read or now)
         if status.get("stage") != self.status.get("stage"):
-            self._use.clear()
+            self._utilisation.clear()
         self.status, self._last_read = status, now
         if status and not rental.id:  # It came and went without ever being listed.
             self.account.ledger.record(self.name, id=status["id"], created=rental.asked)
@@ -113,10 +114,13 @@ class PodMonitor:
         lines = (fresh or b"")[: (fresh or b"").rfind(b"\n") + 1]
         self._logged += len(lines)
         for line in lines.decode(errors="replace").splitlines():
-            self.say(line)
+            self.log(line)
 
     def _done(self) -> list[str]:
         return [one["stage"] for one in self.status.get("tries", []) if one["outcome"] == Outcome.DONE]
+
+    def _has_all_results(self) -> bool:
+        return self.results.keys() >= set(self._done())
 
     def _read_results(self, every: bool) -> None:
         """Take the results that the status announces, or `every` one there is: a last status can fail to be written."""
@@ -127,10 +131,9 @@ class PodMonitor:
                 if files is not None and all(in_parallel(store.holds, files.values())):
                     self.results[stage] = files
 
-    def _verdict(self, pod: Pod | None, pods: list[Pod], gone: bool) -> Verdict | None:
-        """Return the outcome and the reason, once the pod is to be ended."""
+    def _cause_to_end(self, pod: Pod | None, pods: list[Pod], gone: bool) -> Cause | None:
         if outcome := self.status.get("outcome"):
-            stays = self._may_linger() and self.results.keys() >= set(self._done())
+            stays = self._may_linger() and self._has_all_results()
             return None if stays else (Outcome(outcome), self.status.get("reason", ""))
         if pod is None:
             if not gone or self.error:
@@ -138,24 +141,24 @@ class PodMonitor:
             return (Outcome.LOST, "It vanished.") if self.rental.id else (Outcome.UNANSWERED, "No pod was made.")
         return self._fault(pod, pods) or self._overdue(pod)
 
-    def _fault(self, pod: Pod, pods: list[Pod]) -> Verdict | None:
+    def _fault(self, pod: Pod, pods: list[Pod]) -> Cause | None:
         account = self.account
         # Someone else's new pod may also break the cap, but that is no reason to end a pod that kept its price.
         dearer = not account.host and pod.usd_per_hour > self.rental.quoted_per_hour
-        if dearer and account.hourly_usd(pods) > account.config.cost.max_cost_per_hour:
+        if dearer and account.hourly_usd(pods) > account.config.cost.hourly_cap:
             return Outcome.OVER_PRICE, f"It costs {dollars(pod.usd_per_hour)} an hour."
         if reason := account.provider.misplacement(pod):
             return Outcome.NEVER_STARTED, reason
         return None
 
-    def _overdue(self, pod: Pod) -> Verdict | None:
+    def _overdue(self, pod: Pod) -> Cause | None:
         seconds = self.account.seconds
         not_started = not self._started and (not self.error or pod.state is State.STARTING)
         if self._stop_asked and (not_started or time.monotonic() - self._stop_asked > seconds.grace + 2 * seconds.poll):
             return Outcome.INTERRUPTED, ""
         if not_started and time.time() - self.rental.asked > seconds.start:
             self._show_boot_log()
-            return Outcome.NEVER_STARTED, f"It gave no sign in {seconds.start:g} s (pod.seconds.start)."
+            return Outcome.NEVER_STARTED, f"It wrote no status in {seconds.start:g} s (pod.seconds.start)."
         if self._silent > seconds.silence:
             return Outcome.LOST, f"It was silent for {seconds.silence:g} s."
         return None
@@ -163,23 +166,24 @@ class PodMonitor:
     def _show_boot_log(self) -> None:
         with suppress(StickgenError):
             for line in self.account.provider.boot_log(self.rental.id):
-                self.say(line)
+                self.log(line)
 
     def _may_linger(self) -> bool:
+        """Return whether the pod stays up after its work, as cost.auto_shutdown: false asks."""
         asked = self.status.get("linger") and self.status.get("outcome") in (Outcome.DONE, Outcome.FAILED)
         return bool(asked and not self._stop_asked and not self._unlisted_since)
 
     def close(self, pod: Pod | None, more_to_do: bool) -> None:
-        """Record how a finished pod ended, and bring its training logs home."""
+        """Record how a finished pod ended, and download its training logs."""
         account, store = self.account, self.account.provider.store
         outcome = Outcome(self.status.get("outcome") or self.rental.outcome)
         reason = self.status.get("reason", self.rental.reason)
-        if outcome is Outcome.DONE and not self.results.keys() >= set(self._done()):
+        if outcome is Outcome.DONE and not self._has_all_results():
             outcome, reason = Outcome.LOST, "Its results are not on the volume."
         elif outcome is Outcome.LOST and self.results.keys() >= set(self.rental.stages):
             outcome, reason = Outcome.DONE, ""
         if self.rental.ended is None and more_to_do and outcome is not Outcome.FAILED:
-            account.end(self.name, pod, outcome, reason)
+            account.end_pod(self.name, pod, outcome, reason)
         rental = self.rental
         facts = {"outcome": outcome, "reason": reason, "tries": self._tries(outcome), "status_read": True}
         if rental.ended is not None and not rental.end_seen:
@@ -193,9 +197,9 @@ class PodMonitor:
             self._show_boot_log()
         account.ledger.record(self.name, **facts)
         if rental.ended is None:
-            self.say(f"Left running at {dollars(rental.usd_per_hour)} an hour. `stickgen reap` ends it.")
+            self.log(f"Left running at {dollars(rental.usd_per_hour)} an hour. `stickgen reap` ends it.")
         else:
-            self.say(f"Ended: {outcome}{f', {dollars(self.rental.usd)}' if rental.priced else ''}. {reason}".rstrip())
+            self.log(f"Ended: {outcome}{f', {dollars(self.rental.usd)}' if rental.priced else ''}. {reason}".rstrip())
 
     def _estimated_end(self) -> float:
         """Return when a pod that nobody saw end did so. Too early a guess would free money that was spent."""
@@ -203,8 +207,8 @@ class PodMonitor:
             return max(self.status["beat"], self._last_listed)
         return self._unlisted_since or time.time()  # It may have run on, unable to write.
 
-    def say(self, line: str) -> None:
-        say(f"[{self.name.rpartition('-')[2]}] {line}")
+    def log(self, line: str) -> None:
+        echo(f"[{self.name.rpartition('-')[2]}] {line}")
 
     def _tries(self, outcome: Outcome) -> list[Json]:
         """Return the attempts that the status lists, and then the one that it had under way."""
@@ -215,16 +219,17 @@ class PodMonitor:
     def _show_progress(self, pod: Pod) -> None:
         rental, stage = self.rental, self.status.get("set_up") and self.status.get("stage")
         if pod.gpu_percent is not None and stage:
-            self._use.append(pod.gpu_percent)
+            self._utilisation.append(pod.gpu_percent)
         if self._polls % POLLS_A_LINE == 0 and rental.priced:
-            spent = sum((one.usd for one in self.account.rentals(rental.run)), Decimal(0))
-            busy = f", GPU {self._use[-1]}%" if self._use else ""
-            self.say(f"{stage or ('setting up' if self.status else 'starting')}: {dollars(spent)} so far{busy}")
+            usd = spent(self.account.rentals(rental.run))
+            busy = f", GPU {self._utilisation[-1]}%" if self._utilisation else ""
+            self.log(f"{stage or ('setting up' if self.status else 'starting')}: {dollars(usd)} so far{busy}")
         self._polls += 1
-        if stage and len(self._use) == IDLE_SAMPLES and max(self._use) < BUSY_PERCENT and stage not in self._warned:
+        idle = len(self._utilisation) == IDLE_SAMPLES and max(self._utilisation) < BUSY_PERCENT
+        if stage and idle and stage not in self._warned:
             self._warned.add(stage)
-            self.say(
-                f"warning: {stage} keeps its {short_name(rental.gpu)} under {BUSY_PERCENT}% busy. "
+            self.log(
+                f"warning: {stage} keeps its {gpu_text(rental.gpu)} under {BUSY_PERCENT}% busy. "
                 "A larger batch or a cheaper tier would waste less."
             )
 

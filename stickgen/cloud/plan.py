@@ -1,4 +1,4 @@
-"""Deciding what a run does, and showing it before anything is spent."""
+"""Decide what a run will do, and show that before anything is spent."""
 
 import secrets
 import time
@@ -6,89 +6,89 @@ from collections.abc import Collection
 from decimal import Decimal
 from posixpath import normpath
 
+import typer
+from typer import echo
+
 from stickgen.cloud import bundle
 from stickgen.cloud.account import Account
-from stickgen.cloud.console import dollars, say, show_table
 from stickgen.cloud.provider import Offer, Store
-from stickgen.cloud.remote.files import describe, fingerprint, is_under, under
+from stickgen.cloud.remote.files import Listing, describe, is_under, listing_gb, listing_hash, under
 from stickgen.cloud.state import Run
 from stickgen.cloud.workspace import Workspace
 from stickgen.cost import graph as graphs
 from stickgen.cost.catalogue import CPU
-from stickgen.cost.config import Tier
-from stickgen.cost.prices import REFERENCE_NOTE, Book, exact
+from stickgen.cost.config import CONFIG, SPOT_NOTE
+from stickgen.cost.graph import REPORT
+from stickgen.cost.prices import REFERENCE_NOTE, PriceBook, dollars, exact
 from stickgen.cost.projection import POD_START_HOURS, Forecast
 from stickgen.cost.storage import projected_bytes, size_text
 from stickgen.data.sources import list_files
 from stickgen.errors import StickgenError, nearest
-from stickgen.profiles import Params
+from stickgen.project import Project
+from stickgen.tables import plain_table
 
-REPORT = "report"  # Needs no GPU, and reads the ledger, which is here.
 DISK_MARGIN = 1.5
 RAW = "data/raw"
-SPOT = "cost.spot_instances is true, but RunPod has withdrawn spot pods. These are on-demand prices."
 
 
 def make_run(
     account: Account,
     workspace: Workspace,
-    params: Params,
+    forecast: Forecast,
     targets: list[str],
     single_item: bool,
     force: bool,
     jobs: int,
 ) -> Run:
-    """Fix the stages to run, and their inputs as they are now."""
-    project, graph = account.project, graphs.read_graph(account.project)
-    account.config.check(graph)
-    _check_left(account, [out for stage in graph.values() for out in stage.outs])
-    chosen = graphs.select(graph, targets) if targets else list(graph)
+    """Find the stale stages, and take a snapshot of their definitions and inputs."""
+    project, graph, logger = account.project, graphs.read_graph(account.project), forecast.params.runtime.logger
+    _check_config(account, graph)
+    chosen = graphs.select(graph, targets)
     chosen = chosen if single_item else graphs.with_upstream(graph, chosen)
     graph = {name: graph[name] for name in chosen if not graph[name].frozen}
     changed = graphs.changed(project) | set(graph if force else ())  # It also writes the fingerprints.
     stale = graphs.with_downstream(graph, changed)
     local = [REPORT] if REPORT in stale and not any(REPORT in graph[name].upstream for name in stale) else []
+    package = "." if bundle.is_checkout(project) else bundle.INSTALLED
 
     with workspace.locked():
-        steps = {name: workspace.step(name) for name in stale if name not in local}
-        made = [out for step in steps.values() for out in step.outs]
-        checkout = bundle.is_checkout(project)
-        common = ["dvc.yaml", "params.yaml", "runpod/config.yaml", *account.settings.send, *["stickgen"] * checkout]
-        common += [normpath(f"{step.wdir}/{file}") for step in steps.values() for file in step.params]
-        needed = sorted({*common, *(dep for step in steps.values() for dep in step.deps)})
+        stages = {name: workspace.snapshot(name) for name in stale if name not in local}
+        made = [out for stage in stages.values() for out in stage.outs]
+        common = ["dvc.yaml", "params.yaml", CONFIG, *account.settings.send, *(["stickgen"] if package == "." else [])]
+        common += [normpath(f"{stage.wdir}/{file}") for stage in stages.values() for file in stage.params]
+        needed = sorted({*common, *(dep for stage in stages.values() for dep in stage.deps)})
         present = workspace.listing(needed)
         for path in (*needed, *(dep for name in local for dep in graph[name].deps)):
-            if not ((project.root / path).exists() or under(present, [path]) or _overlaps(path, made)):
-                raise StickgenError(
-                    f"{path} is needed, but does not exist. Restore it, or run the stage that makes it."
-                )
-        for name, step in steps.items():
-            step.upstream = [other for other in graph[name].upstream if other in steps]
+            if not ((project.root / path).exists() or under(present, [path]) or graphs.overlap([path], made)):
+                raise StickgenError(f"{path} is needed, but is missing. Restore it, or run the stage that makes it.")
+        for name, stage in stages.items():
+            stage.upstream = [other for other in graph[name].upstream if other in stages]
             if name not in changed:
-                step.unchanged_if = fingerprint(bundle.without_secrets(under(present, step.deps)))
+                stage.unchanged_if = listing_hash(bundle.without_secrets(under(present, stage.deps)))
         files = {path: entry for path, entry in present.items() if not is_under(path, made)}
-        logger = params.runtime.logger
+        files |= bundle.installed_package() if package == bundle.INSTALLED else {}
         run = Run(
-            f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}", steps,
-            files if checkout else files | bundle.installed_package(),
-            sorted({*common, bundle.INSTALLED}), "." if checkout else bundle.INSTALLED,
-            *bundle.requirements(project, logger), local, force, 1 if account.host else jobs, account.host, logger,
+            f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}", stages, files,
+            sorted({*common, bundle.INSTALLED}), package, *bundle.requirements(project, logger),
+            local=local, force=force, jobs=1 if account.host else jobs, host=account.host, logger=logger,
         )  # fmt: skip
-        for name in steps:
+        for name in stages:
             workspace.reuse(run, name)
-    if any(RAW in steps[name].deps for name in run.pending):
-        unseen = [path for file in list_files(project.raw) if (path := f"{RAW}/{file}") not in present]
-        run.linked = {path: describe(project.root / path) for path in unseen if (project.root / path).is_file()}
-    forecast = Forecast(project, params)
+    if any(RAW in stages[name].deps for name in run.pending):
+        run.linked = _linked_sources(project, present)
     run.projected_gb = {name: projected_bytes(forecast, name) / 1e9 for name in run.pending}
     return run
 
 
-def _overlaps(path: str, outs: list[str]) -> bool:
-    return is_under(path, outs) or any(is_under(out, [path]) for out in outs)
+def _linked_sources(project: Project, seen: Listing) -> Listing:
+    """Return the files in data/raw that DVC has not `seen`, since they are behind links."""
+    unseen = [path for file in list_files(project.raw) if (path := f"{RAW}/{file}") not in seen]
+    return {path: describe(project.root / path) for path in unseen if (project.root / path).is_file()}
 
 
-def _check_left(account: Account, outs: list[str]) -> None:
+def _check_config(account: Account, graph: graphs.Graph) -> None:
+    account.config.check(graph)
+    outs = [out for stage in graph.values() for out in stage.outs]
     for path in account.settings.leave_on_volume:
         if not any(is_under(out, [path]) for out in outs):
             raise StickgenError(
@@ -102,80 +102,82 @@ def next_pod(account: Account, run: Run, free: list[str], done: Collection[str] 
 
     With several jobs only a chain shares a pod, so that branches run side by side. An SSH host takes every tier.
     """
-
-    def machine(name: str) -> object:
-        return run.host or (account.config.tier(name).gpus, account.config.tier(name).count)
-
     stages = [name for name in free if run.is_ready(name, done)][:1]
     for name in free if stages else []:
-        follows = run.jobs == 1 or stages[-1] in run.steps[name].upstream
-        if name not in stages and follows and machine(name) == machine(stages[0]):
-            stages += [name] if run.is_ready(name, [*done, *stages]) else []
+        follows = run.jobs == 1 or stages[-1] in run.stages[name].upstream
+        same_pod = run.host or account.config.tier(name) == account.config.tier(stages[0])
+        if name not in stages and follows and same_pod and run.is_ready(name, [*done, *stages]):
+            stages.append(name)
     return stages
 
 
-def container_gb(account: Account, run: Run, stages: list[str]) -> float:
-    """Return the room that these stages' inputs and outputs take on a pod's own disk."""
+def offers_for(account: Account, run: Run, stages: list[str]) -> list[Offer]:
+    """Return the provider's machines for one pod's stages, with room on disk for their inputs and outputs."""
     outputs = sum(DISK_MARGIN * run.projected_gb.get(name, 0) or account.config.budget_gb(name) for name in stages)
-    return sum(entry[1] for entry in run.to_send(stages).values()) / 1e9 + outputs
+    return account.provider.offers(account.config.tier(stages[0]), listing_gb(run.to_send(stages)) + outputs)
 
 
-def show_plan(account: Account, forecast: Forecast, run: Run, book: Book | None, store: Store | None) -> None:
+def show_plan(account: Account, forecast: Forecast, run: Run, book: PriceBook | None, store: Store | None) -> None:
     """Print each pod with its price and hours. Prices are the provider's own, unless a price book is given."""
-    rows, done = [], list[str]()
-    pods, first, projected, unknown = 0, Decimal(0), Decimal(0), False
+    rows, pods, done = [], 0, list[str]()
+    costs = []  # Each stage's on each of its pod's offers, where its hours are known.
     while stages := next_pod(account, run, [name for name in run.pending if name not in done], done):
         pods, done, tier = pods + 1, done + stages, account.config.tier(stages[0])
-        offers = _listed(book, tier) if book else account.provider.offers(tier, container_gb(account, run, stages))
+        if book:
+            rates = {gpu: book.rate(gpu) for gpu in tier.gpus or [CPU]}
+            offers = [Offer(gpu, tier.count, rate * tier.count) for gpu, rate in rates.items() if rate is not None]
+        else:
+            offers = offers_for(account, run, stages)
         offers = account.affordable(stages[0], offers) if offers or not book else []
-        others = ", ".join(f"{offer.label} {offer.usd_per_hour:.2f}" for offer in offers[1:] if offer.gpu != CPU)
+        first = offers[0] if offers else Offer(tier.first, tier.count, None)
+        rate = "unknown" if first.usd_per_hour is None else f"{first.price:.2f}"
+        others = ", ".join(f"{offer.label} {offer.price:.2f}" for offer in offers[1:] if offer.gpu != CPU)
         for name in stages:
             start = POD_START_HOURS.high if name == stages[0] else 0
             estimates = [(offer, forecast.estimate(name, offer.gpu, offer.count)) for offer in offers]
             hours = [(offer, estimate.hours.high + start) for offer, estimate in estimates if estimate]
-            costs = [(offer.usd_per_hour or 0) * exact(time) for offer, time in hours] or [Decimal(0)]
-            first, projected = first + costs[0], projected + max(costs)
-            unknown |= not hours
-            gpu, price = (offers[0].label, offers[0].usd_per_hour) if offers else (tier.first, None)
-            rate = "unknown" if price is None else f"{price:.2f}"
-            rows.append((run.host or str(pods), name, gpu, rate, f"{hours[0][1]:.2f}" if hours else "unknown", others))
+            costs.append([offer.price * exact(time) for offer, time in hours])
+            longest = f"{hours[0][1]:.2f}" if hours else "unknown"
+            rows.append((run.host or str(pods), name, first.label, rate, longest, others))
     rows += [("-", name, "from DVC's cache or an earlier pod", "", "", "") for name in run.results]
     rows += [("-", name, "this machine", "", "", "") for name in run.local]
-    show_table(("Host" if run.host else "Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks"), rows)
+    echo(plain_table(("Host" if run.host else "Pod", "Stage", "GPU", "USD/h", "Hours, up to", "Fallbacks"), rows))
     if run.pending:
-        say(f"Prices: {book.label(book.market()) if book else account.provider.prices}.")
-        if not run.host or offers[0].usd_per_hour:
-            _show_costs(account, first, projected, unknown)
+        echo(f"Prices: {book.label(book.market()) if book else account.provider.prices}.")
+        if not run.host or first.price:
+            _show_costs(account, costs)
         _show_upload(run, store)
 
 
-def _listed(book: Book, tier: Tier) -> list[Offer]:
-    count = tier.count if tier.gpus else 1
-    return [Offer(gpu, count, rate * count) for gpu in tier.gpus or [CPU] if (rate := book.rate(gpu)) is not None]
-
-
-def _show_costs(account: Account, first: Decimal, projected: Decimal, partly: bool) -> None:
-    """`first` is the cost on each tier's first choice, as `stickgen cost` gives it, and `projected` on its dearest."""
-    cost = account.config.cost
+def _show_costs(account: Account, costs: list[list[Decimal]]) -> None:
+    """Print the total on each tier's first choice, as `stickgen cost` gives it, and on its dearest."""
+    cost, known = account.config.cost, [one for one in costs if one]
+    first, dearest = sum((one[0] for one in known), Decimal(0)), sum(map(max, known), Decimal(0))
     if cost.spot_instances and not account.host:
-        say(SPOT)
-    if projected:
-        dearest = f", or {dollars(projected)} on each tier's dearest GPU" * (projected > first)
-        say(f"Projected: up to {dollars(first)}{dearest}{', without the stages of unknown length' * partly}.")
+        echo(SPOT_NOTE)
+    if dearest:
+        fallback = f", or {dollars(dearest)} on each tier's dearest GPU" if dearest > first else ""
+        left_out = "" if all(costs) else ", without the stages of unknown length"
+        echo(f"Projected: up to {dollars(first)}{fallback}{left_out}.")
         if not account.host:
-            say(f"The volume is billed besides, until it is deleted. {REFERENCE_NOTE}")
-    say(f"Worst case: {dollars(cost.max_usd_per_run)} (cost.max_usd_per_run), where a stage checkpoints and stops.")
-    if projected > cost.max_usd_per_run:
-        say("warning: the run may reach that cap before it is done.")
+            echo(f"The volume is billed besides, until it is deleted. {REFERENCE_NOTE}")
+    echo(f"Worst case: {dollars(cost.run_cap)} (cost.max_usd_per_run), where a stage checkpoints and stops.")
+    if dearest > cost.run_cap:
+        echo("warning: the run may reach that cap before it is done.")
     if account.host:
-        say(f"stickgen does not shut {account.host} down. If it is rented, it bills until you do.")
+        echo(f"stickgen does not shut {account.host} down. If it is rented, it bills until you do.")
     elif not cost.auto_shutdown:
-        say("warning: cost.auto_shutdown is false, so the last pod stays until `stickgen reap` or that cap.")
+        echo("warning: cost.auto_shutdown is false, so the last pod stays until `stickgen reap` or that cap.")
 
 
 def _show_upload(run: Run, store: Store | None) -> None:
     files = bundle.unsent(store, run.to_send(run.pending))
-    size = size_text(sum(entry[1] for entry in files.values()) / 1e9)
-    say(f"To send: {'' if store else 'at most '}{size} in {len(files)} files.")
+    echo(f"To send: {'' if store else 'at most '}{size_text(listing_gb(files))} in {len(files)} files.")
     if withheld := sorted(run.files.keys() - bundle.without_secrets(run.files).keys()):
-        say(f"Not sent, since they may hold keys: {', '.join(withheld[:5])}.")
+        echo(f"Not sent, since they may hold keys: {', '.join(withheld[:5])}.")
+
+
+def confirm(yes: bool, otherwise: str) -> None:
+    """Ask whether to go ahead, unless --yes was given. A no ends the command with the sentence `otherwise`."""
+    if not (yes or typer.confirm("Go ahead?")):
+        raise StickgenError(f"{otherwise} --yes skips the question.")

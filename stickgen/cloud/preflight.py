@@ -1,4 +1,4 @@
-"""Finding on the user's machine what would fail on the paid one."""
+"""Find on the user's machine what would fail on the paid one."""
 
 import os
 import shutil
@@ -8,18 +8,19 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
+from typer import echo
+
 from stickgen.cloud.account import Account
-from stickgen.cloud.console import say
 from stickgen.cloud.provider import Store
-from stickgen.cloud.remote.files import is_under, under
+from stickgen.cloud.remote.files import is_under, listing_gb, under
 from stickgen.cloud.state import Run
+from stickgen.cost.graph import listed_kind
 from stickgen.cost.storage import COPIES, size_text
 from stickgen.data.raw import source_folders
 from stickgen.data.sources import scan
 from stickgen.errors import StickgenError
 from stickgen.profiles import Params
 from stickgen.project import Project
-from stickgen.stages import KINDS
 
 TRIAL_STEPS = 2
 
@@ -36,18 +37,17 @@ def check(account: Account, params: Params, run: Run, store: Store | None) -> No
         raise StickgenError("runtime.logger is wandb, so a pod needs WANDB_API_KEY. Set it, or WANDB_MODE=offline.")
     _check_local_disk(account, run)
     if store and run.pending:
-        inputs = sum(entry[1] for entry in run.to_send(run.pending).values()) / 1e9
-        account.provider.check(inputs + sum(run.projected_gb.get(name, 0) for name in stages) / COPIES)
+        outputs_gb = sum(run.projected_gb.get(name, 0) for name in stages) / COPIES
+        account.provider.check(listing_gb(run.to_send(run.pending)) + outputs_gb)
 
 
 def _own_stages(run: Run) -> list[str]:
     """Return the pending stages that are stickgen's, rather than commands of the user's own."""
-    known = [name for name in run.pending if name.partition("@")[0] in KINDS]
-    return [name for name in known if f"stickgen stage {name}" in str(run.steps[name].cmd)]
+    return [name for name in run.pending if listed_kind(name) and f"stickgen stage {name}" in str(run.stages[name].cmd)]
 
 
 def _training(stages: list[str]) -> list[str]:
-    return [name for name in stages if KINDS[name.partition("@")[0]].trains]
+    return [name for name in stages if (kind := listed_kind(name)) and kind.trains]
 
 
 def _check_data(project: Project, params: Params) -> None:
@@ -75,7 +75,7 @@ def _check_encoder_folder(account: Account, params: Params, run: Run) -> None:
 
 def _check_local_disk(account: Account, run: Run) -> None:
     left = account.left_on_volume
-    coming = [name for name in _own_stages(run) if not any(is_under(out, left) for out in run.steps[name].outs)]
+    coming = [name for name in _own_stages(run) if not any(is_under(out, left) for out in run.stages[name].outs)]
     gb, free = sum(run.projected_gb.get(name, 0) for name in coming), shutil.disk_usage(account.project.root).free / 1e9
     if gb > free:
         cure = "" if account.host else ", or list the large outputs under pod.leave_on_volume"
@@ -93,21 +93,21 @@ def try_locally(project: Project, run: Run) -> None:
     here = [
         name
         for name in _training(stages)
-        if not run.steps[name].upstream and all((project.root / dep).exists() for dep in run.steps[name].deps)
+        if not run.stages[name].upstream and all((project.root / dep).exists() for dep in run.stages[name].deps)
     ]
     for name in here:
         options = ["--trial-steps", str(TRIAL_STEPS), "--device", "auto", "--devices", "1"]
         _try(project, f"{TRIAL_STEPS} steps of {name}", "stickgen", "stage", name, *options)
     if (rest := [name for name in _training(stages) if name not in here]) or "embed" in stages:
         steps = f", and {TRIAL_STEPS} steps of {', '.join(rest)} on synthetic clips" if rest else ""
-        _try(project, f"the text encoder{steps}", "stickgen.cli.rehearsal", *rest)
+        _try(project, f"the text encoder{steps}", "stickgen.cli.trial", *rest)
 
 
 def _try(project: Project, what: str, *module: str) -> None:
-    say(f"Trying on this machine: {what}.")
+    echo(f"Trying on this machine: {what}.")
     done = python(project.root, "-m", *module, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
     if done.returncode:
-        say("\n".join(done.stdout.splitlines()[-20:]))
+        echo("\n".join(done.stdout.splitlines()[-20:]))
         raise StickgenError("That failed, so nothing was rented. If only this machine is at fault, use --no-preflight.")
 
 

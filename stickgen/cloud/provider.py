@@ -1,7 +1,4 @@
-"""The interface between the scheduler and a back end: a Provider of machines, and its Store of files.
-
-A "pod" is one job on one machine: a rented container on RunPod, or a background process on an SSH host.
-"""
+"""The interface between the scheduler and a back end: a Provider of machines, and its Store of files."""
 
 import time
 from abc import ABC, abstractmethod
@@ -13,9 +10,10 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, TypeVar
 
-from stickgen.cloud.console import say
+from typer import echo
+
 from stickgen.cloud.remote.files import md5, object_key
-from stickgen.cost.catalogue import short_name
+from stickgen.cost.catalogue import gpu_text
 from stickgen.cost.config import Tier
 from stickgen.errors import StickgenError
 
@@ -24,7 +22,7 @@ R = TypeVar("R")
 Json = dict[str, Any]
 THREADS = 8
 TRIES = 6  # For a request that gets no answer.
-TRANSFERS = 3  # For a file that arrives damaged.
+TRANSFER_TRIES = 3  # For a file that arrives damaged.
 
 
 class Unreachable(StickgenError):
@@ -32,7 +30,7 @@ class Unreachable(StickgenError):
 
 
 class Refused(StickgenError):
-    """The provider said no, so nothing happened."""
+    """The provider rejected the request, so nothing happened."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -71,6 +69,8 @@ class Pod:
 
 @dataclass(frozen=True)
 class Offer:
+    """A machine that a provider can start."""
+
     gpu: str  # RunPod's id, which is also CUDA's name for it, or CPU.
     count: int
     usd_per_hour: Decimal | None  # For the whole pod. None on a host with no price.
@@ -78,11 +78,16 @@ class Offer:
 
     @property
     def label(self) -> str:
-        return f"{self.count} x {short_name(self.gpu)}" if self.count > 1 else short_name(self.gpu)
+        return gpu_text(self.gpu, self.count)
+
+    @property
+    def price(self) -> Decimal:
+        """What counts against the caps."""
+        return self.usd_per_hour or Decimal(0)
 
 
 class Provider(ABC):
-    """Only `create` and `check` may use the store: ending a pod must work without it."""
+    """Starts, lists and ends pods. Only `create` and `check` may use the store: ending a pod must work without it."""
 
     prices: str  # Where the offers' prices come from, for the plan.
     job_settings: Json  # What remote/ needs to know of this provider.
@@ -135,7 +140,7 @@ class Store(ABC):
     The abstract methods try once, and `retry` tries again.
     """
 
-    full: str  # What to tell the user when there is no room.
+    full_message: str  # What to tell the user when there is no room.
 
     def __init__(self, name: str, pause: float) -> None:
         self.name, self.pause = name, pause
@@ -175,31 +180,32 @@ class Store(ABC):
                 return request(*arguments)
             except Unreachable as error:
                 if attempt == 1:  # The wait is about to get long.
-                    say(f"warning: {error} Trying again.")
+                    echo(f"warning: {error} Trying again.")
                 time.sleep(self.pause * 2**attempt)
         return request(*arguments)
 
     def holds(self, entry: list[Any]) -> bool:
         """Return whether a listing's entry is stored, at its right size."""
-        if entry[0] not in self._held and self.size(object_key(entry[0])) == entry[1]:
-            self._held.add(entry[0])
-        return entry[0] in self._held
+        content_hash, size, _ = entry
+        if content_hash not in self._held and self.size(object_key(content_hash)) == size:
+            self._held.add(content_hash)
+        return content_hash in self._held
 
     def upload(self, file: Path, key: str) -> None:
         """Send a file and check its size, since RunPod has been seen to accept an upload and not keep it."""
-        for _ in range(TRANSFERS):
+        for _ in range(TRANSFER_TRIES):
             self._put_file(file, key)
             if self.retry(self.size, key) == file.stat().st_size:
                 return
             time.sleep(self.pause)
-        raise StickgenError(f"{self.name} did not keep {file} in {TRANSFERS} tries. Is it full?")
+        raise StickgenError(f"{self.name} did not keep {file} in {TRANSFER_TRIES} tries. Is it full?")
 
     def download(self, content_hash: str, target: Path, label: str) -> None:
         """Fetch a content and check its hash."""
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = target.with_name(f".partial-{time.time_ns()}-{target.name}")
         try:
-            for _ in range(TRANSFERS):
+            for _ in range(TRANSFER_TRIES):
                 scratch.unlink(missing_ok=True)
                 self.retry(self._get_file, object_key(content_hash), scratch)
                 if md5(scratch) == content_hash:
@@ -209,7 +215,14 @@ class Store(ABC):
                 time.sleep(self.pause)
         finally:
             scratch.unlink(missing_ok=True)
-        raise StickgenError(f"{label} arrived from {self.name} damaged or not at all, {TRANSFERS} times.")
+        raise StickgenError(f"{label} arrived from {self.name} damaged or not at all, {TRANSFER_TRIES} times.")
+
+
+def checked_key(key: str, label: str) -> str:
+    """Refuse a key that an HTTP library would quote in its error."""
+    if not (key.isascii() and key.strip().isprintable()):
+        raise StickgenError(f"{label} holds a line break or a character outside ASCII. Copy it again.")
+    return key.strip()
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

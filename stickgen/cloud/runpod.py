@@ -17,12 +17,11 @@ from typing import Any
 import httpx
 
 from stickgen import __version__
-from stickgen.cloud.provider import TRIES, Json, NoCapacity, Offer, Pod, Provider, Refused, State, Unreachable
+from stickgen.cloud.provider import TRIES, Json, NoCapacity, Offer, Pod, Provider, Refused, State, Unreachable, checked_key
 from stickgen.cloud.s3 import S3Store
-from stickgen.cloud.settings import PodSettings, Seconds, checked_key
 from stickgen.cloud.state import Identity
 from stickgen.cost.catalogue import CPU
-from stickgen.cost.config import Tier
+from stickgen.cost.config import PodSettings, Seconds, Tier
 from stickgen.cost.storage import size_text
 from stickgen.errors import StickgenError, nearest
 
@@ -53,6 +52,8 @@ def api_key() -> str:
 
 
 class Api:
+    """The REST client."""
+
     def __init__(self, seconds: Seconds) -> None:
         self._key = api_key()
         if not self._key:
@@ -143,11 +144,8 @@ class RunPod(Provider):
         """The id of the saved credential that pod.registry names."""
         if not (wanted := self.settings.registry):
             return None
-        saved = {
-            key: one["id"]
-            for one in self.api.all_pages("/registries", "registries")
-            for key in (one["id"], one["name"])
-        }
+        credentials = self.api.all_pages("/registries", "registries")
+        saved = {key: one["id"] for one in credentials for key in (one["id"], one["name"])}
         if wanted not in saved:
             cure = f"Did you mean `{nearest(wanted, saved)}`?" if saved else "Save one in RunPod's console."
             raise StickgenError(f"pod.registry is {wanted!r}, but the account has no such credential. {cure}")
@@ -160,7 +158,7 @@ class RunPod(Provider):
                 "`stickgen volume grow GB` makes it larger."
             )
         self.check_clock()
-        self.registry  # noqa: B018
+        self.registry  # noqa: B018  # Refuses an unknown credential.
 
     def check_clock(self) -> None:
         """Refuse a wrong clock, since deadlines are set here and kept on the pod."""
@@ -180,7 +178,7 @@ class RunPod(Provider):
         ]
 
     def _cpu_offers(self, gb: float, disk: int) -> list[Offer]:
-        """Cheapest first. The disk's limit goes by the vCPUs, so large data gets more of them."""
+        """Return CPU pods, cheapest first. The disk's limit goes by the vCPUs, so large data gets more of them."""
         vcpus = self.settings.vcpus
         while vcpus * DISK_GB_PER_VCPU < gb + PACKAGES_GB:
             vcpus *= 2

@@ -1,4 +1,4 @@
-"""The project's folder on a RunPod network volume, through the S3 API."""
+"""The store on RunPod: the project's folder on a network volume, reached through the S3 API."""
 
 import os
 import shutil
@@ -14,8 +14,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.exceptions import HTTPError
 
 from stickgen import __version__
-from stickgen.cloud.provider import THREADS, Json, Store, Unreachable
-from stickgen.cloud.settings import Seconds, checked_key
+from stickgen.cloud.provider import THREADS, Json, Store, Unreachable, checked_key
+from stickgen.cost.config import Seconds
 from stickgen.errors import StickgenError
 
 PART_BYTES = 8 << 20  # Cloudflare ends a request after about 100 s, and several parts share a home uplink.
@@ -40,7 +40,7 @@ def s3_keys() -> tuple[str, str] | None:
 
 
 class S3Store(Store):
-    full = "The network volume is full, or failing. `stickgen volume grow GB` or `stickgen volume clean` makes room."
+    full_message = "The network volume is full, or failing. `stickgen volume grow GB` or `volume clean` makes room."
 
     def __init__(self, volume: Json, prefix: str, seconds: Seconds) -> None:
         super().__init__(f"Volume {volume['id']}", seconds.poll)
@@ -84,7 +84,7 @@ class S3Store(Store):
             if absent and may_be_absent:
                 return
             if status == 507 or any(sign in text for sign in SIGNS_OF_FULL):
-                raise StickgenError(self.full) from None
+                raise StickgenError(self.full_message) from None
             if status in (401, 403):  # RunPod also denies access by mistake, for minutes at a time.
                 raise (StickgenError if any(sign in text for sign in SIGNS_OF_BAD_KEYS) else Unreachable)(
                     f"{self.name} refused the S3 keys. Check RUNPOD_S3_ACCESS_KEY_ID, "

@@ -1,32 +1,35 @@
-"""Drives a run on any provider: starts pods for the stages that are ready, follows them, and collects their results.
+"""Start pods for the stages of a run that are ready, follow them, and collect their results, on any provider.
 
 All that matters is in the ledger and the run's file, so another launcher can take over at any moment.
 """
 
 import secrets
+import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from decimal import Decimal
 
+from typer import echo
+
 from stickgen.cloud import bundle
-from stickgen.cloud.account import Account, in_background
-from stickgen.cloud.console import dollars, say
+from stickgen.cloud.account import Account
 from stickgen.cloud.monitor import PodMonitor
-from stickgen.cloud.plan import container_gb, next_pod
+from stickgen.cloud.plan import next_pod, offers_for
 from stickgen.cloud.provider import NoCapacity, Offer, Pod, Refused, Unreachable
 from stickgen.cloud.remote.status import Outcome
 from stickgen.cloud.state import RunFile
 from stickgen.cloud.workspace import Workspace
-from stickgen.cost.ledger import Rental
-from stickgen.cost.prices import exact
+from stickgen.cost.ledger import Rental, spent
+from stickgen.cost.prices import dollars, exact
 from stickgen.errors import StickgenError
 
 LOSSES = (Outcome.LOST, Outcome.NEVER_STARTED, Outcome.BAD_HOST)  # After these, another pod is tried.
 FAILED_STARTS = (Outcome.UNANSWERED, Outcome.NEVER_STARTED, Outcome.BAD_HOST)  # After these, another GPU is preferred.
 LEAST_SHARE = Decimal("0.1")  # After a pod was capped, less of the cap than this is not worth another start-up.
-POLLS_A_TRY = 6
+POLLS_A_TRY = 6  # Between two tries to rent a pod.
 
 
 class Stopped(StickgenError):
@@ -35,11 +38,11 @@ class Stopped(StickgenError):
 
 
 class Scheduler:
-    """The caller holds the run's lock."""
+    """Follows one run to its end. The caller holds the run's lock."""
 
     def __init__(self, account: Account, workspace: Workspace, file: RunFile) -> None:
         self.account, self.workspace, self.file, self.run = account, workspace, file, file.load()
-        self.seconds, self.cap = account.seconds, account.config.cost.max_usd_per_run
+        self.seconds, self.cap = account.seconds, account.config.cost.run_cap
         self.monitors: dict[str, PodMonitor] = {}
         self.problem: StickgenError | None = None  # Once there is one, no pod is started.
         self.uncollected: Exception | None = None
@@ -48,38 +51,38 @@ class Scheduler:
         self._waiting_since: dict[str, float] = {}
         self._next_try: dict[str, float] = {}
 
-    def drive(self, detach: bool = False) -> bool:
-        """Return whether the run is over. If not, its pods work on alone."""
+    def follow(self, detach: bool = False) -> bool:
+        """Poll until the run is over, or with `detach` until its pods are working. Return whether it is over."""
         with in_background(self.seconds.poll, self.account.enforce_caps):
             try:
-                if not self._follow(detach):
+                if not self._loop(detach):
                     return False
             except Unreachable:
                 raise
             except KeyboardInterrupt:
-                say("Stopping: each stage checkpoints first. Press Ctrl-C again not to wait for that.")
-                self._wind_down()
+                echo("Stopping: each stage checkpoints first. Press Ctrl-C again not to wait for that.")
+                self._stop_pods()
             except Exception:
                 with suppress(StickgenError):
-                    self._wind_down()
+                    self._stop_pods()
                 raise
         self._finish()
         return True
 
-    def _wind_down(self) -> None:
+    def _stop_pods(self) -> None:
         self.file.stop.touch()
         try:
-            self._follow(detach=False)
+            self._loop(detach=False)
         except KeyboardInterrupt:
             self.account.end_all(self.run.name)
-            raise Stopped("The pods are ended. `stickgen attach` brings home the stages that had finished.") from None
+            raise Stopped("The pods are ended. `stickgen attach` downloads the stages that had finished.") from None
 
-    def _follow(self, detach: bool) -> bool:
+    def _loop(self, detach: bool) -> bool:
         last_answer = time.monotonic()
         while True:
             stopping = self.file.stop.exists()
             try:
-                self._step(stopping)
+                self._advance(stopping)
                 error = next((monitor.error for monitor in self.monitors.values() if monitor.error), None)
             except Unreachable as unreachable:
                 error = unreachable
@@ -87,21 +90,22 @@ class Scheduler:
                 last_answer = time.monotonic()
                 if not self.monitors and (self.problem or not self.run.pending):
                     return True
-                if detach and self.monitors and all(monitor.at_work for monitor in self.monitors.values()):
+                if detach and self.monitors and all(monitor.is_working for monitor in self.monitors.values()):
                     return False
-            elif time.monotonic() - last_answer > self._patience(stopping):
-                raise Unreachable(f"{error} Its pods end themselves. `stickgen attach` takes the run up again.")
+            elif time.monotonic() - last_answer > self._outage_limit(stopping):
+                raise Unreachable(f"{error} Its pods end themselves. `stickgen attach` follows the run again.")
             time.sleep(self.seconds.poll)
 
-    def _patience(self, stopping: bool) -> float:
-        """Return how long to bear an outage. While only the store is out, a live pod is never left unwatched."""
+    def _outage_limit(self, stopping: bool) -> float:
+        """Return the seconds to wait in an outage. While only the store is down, a live pod is never left unwatched."""
         if self._pods is None:
             return self.seconds.grace if stopping else self.seconds.silence
         if any(pod.name in self.monitors for pod in self._pods):
             return float("inf")
         return 3 * self.seconds.poll if stopping else self.seconds.silence
 
-    def _step(self, stopping: bool) -> None:
+    def _advance(self, stopping: bool) -> None:
+        """Poll the pods once, start any that are due, and collect new results."""
         self._poll(stopping)
         if self.run.pending:
             self.problem = self.problem or (Stopped() if stopping else self._failure() or self.account.config_error)
@@ -114,14 +118,14 @@ class Scheduler:
         self._monitor_all()
         self._pods, listed_at = None, time.time()
         self._pods = pods = self.account.reconcile()
-        self._top_up()
+        self._extend_allowances()
         for name, monitor in list(self.monitors.items()):
             pod = next((pod for pod in pods if pod.name == name), None)
             monitor.poll(pod, pods, listed_at, stopping)
             for stage in monitor.rental.stages:
                 # A result counts only with those that it was made from, which dvc.lock records as its inputs.
                 if stage in monitor.results and stage not in self.run.results and self.run.is_ready(stage):
-                    outs = self.run.steps[stage].outs
+                    outs = self.run.stages[stage].outs
                     self.run.results[stage] = self.workspace.without_ignored(monitor.results[stage], outs)
                     self.file.save(self.run)
             if monitor.finished:
@@ -140,20 +144,20 @@ class Scheduler:
 
     def _failure(self) -> StickgenError | None:
         """Return why no more pods should be started, going by how the earlier ones ended."""
-        losses = Counter[str]()
+        losses, nearly_spent = Counter[str](), not self.monitors and self._unallocated_usd() < LEAST_SHARE * self.cap
         for rental in (rental for rental in self._rentals() if rental.status_read):
             failed = [one["stage"] for one in rental.tries[-1:] if one["outcome"] != Outcome.DONE]
-            stage = [*failed, *(name for name in rental.stages if name in self.run.pending), rental.stages[-1]][0]
+            pending = [name for name in rental.stages if name in self.run.pending]
+            stage = (failed or pending or rental.stages[-1:])[0]
             if rental.outcome == Outcome.FAILED:
-                return StickgenError(
-                    f"{stage} failed on {rental.host or 'its pod'}: see the log above. {rental.reason}"
-                )
+                place = rental.host or "its pod"
+                return StickgenError(f"{stage} failed on {place}: see the log above. {rental.reason}")
             if rental.outcome == Outcome.VOLUME_FULL:
-                full = self.account.provider.store.full
+                full = self.account.provider.store.full_message
                 return StickgenError(f"{full} Then run again: {stage} resumes from its last checkpoint.")
             if rental.outcome == Outcome.INTERRUPTED:
                 return Stopped()
-            if rental.outcome == Outcome.CAPPED and not self.monitors and self._unpromised() < LEAST_SHARE * self.cap:
+            if rental.outcome == Outcome.CAPPED and nearly_spent:
                 return self._cap_reached(stage)
             if rental.outcome in LOSSES and stage in self.run.pending:
                 losses[stage] += 1
@@ -164,20 +168,20 @@ class Scheduler:
                     )
         return None
 
-    def _free(self) -> list[str]:
+    def _unassigned(self) -> list[str]:
         taken = {stage for monitor in self.monitors.values() for stage in monitor.rental.stages}
         return [name for name in self.run.pending if name not in taken]
 
     def _start_pods(self) -> None:
         run, tried = self.run, set[str]()
-        for name in self._free():
+        for name in self._unassigned():
             if run.is_ready(name) and name not in self._not_reusable and not self.workspace.reuse(run, name):
                 self._not_reusable.add(name)
         while (slots := run.jobs - len(self.monitors)) > 0:
-            if not (stages := next_pod(self.account, run, [name for name in self._free() if name not in tried])):
+            if not (stages := next_pod(self.account, run, [name for name in self._unassigned() if name not in tried])):
                 return
             tried.update(stages)
-            later = len(self._free()) - len(stages)
+            later = len(self._unassigned()) - len(stages)
             linger = not (later or self.monitors or run.host or self.account.config.cost.auto_shutdown)
             try:
                 if time.monotonic() >= self._next_try.get(stages[0], 0):
@@ -192,10 +196,10 @@ class Scheduler:
 
     def _rent(self, stages: list[str], shares: int, linger: bool) -> None:
         """Create a pod for these stages, with one of `shares` parts of the money left, or put that off."""
-        account, stage, free = self.account, stages[0], self._unpromised()
+        account, stage, free = self.account, stages[0], self._unallocated_usd()
 
         def least(offer: Offer) -> Decimal:  # A pod must be able to pay for more than its own shutdown.
-            return (offer.usd_per_hour or 0) * exact(2 * self.seconds.grace) / 3600
+            return offer.price * exact(2 * self.seconds.grace) / 3600
 
         offers = [offer for offer in self._offers(stages) if free > least(offer) or not offer.usd_per_hour]
         if not offers and not self.monitors:
@@ -219,9 +223,9 @@ class Scheduler:
     def _offers(self, stages: list[str]) -> list[Offer]:
         """Return what can be rented, at what such a pod turned out to cost. GPUs that failed to start come last."""
         account, stage, rentals = self.account, stages[0], self._rentals()
-        offers = account.provider.offers(account.config.tier(stage), container_gb(account, self.run, stages))
+        offers = offers_for(account, self.run, stages)
         charged = {(one.gpu, one.count, one.quoted_per_hour): one.usd_per_hour for one in rentals if one.usd_per_hour}
-        prices = [charged.get((one.gpu, one.count, one.usd_per_hour or Decimal(0)), one.usd_per_hour) for one in offers]
+        prices = [charged.get((one.gpu, one.count, one.price), one.usd_per_hour) for one in offers]
         offers = [replace(offer, usd_per_hour=price) for offer, price in zip(offers, prices, strict=True)]
         failed = Counter(one.gpu for one in rentals if one.outcome in FAILED_STARTS)
         unanswered = Counter(one.gpu for one in rentals if one.outcome == Outcome.UNANSWERED and stage in one.stages)
@@ -235,10 +239,10 @@ class Scheduler:
 
     def _reserve(self, stages: list[str], offer: Offer, allowance: Decimal, pods: list[Pod]) -> Rental | None:
         """Record a pod's name before it is created, so a crash cannot orphan it. None if the hourly cap has no room."""
-        account, price = self.account, offer.usd_per_hour or Decimal(0)
+        account, price = self.account, offer.price
         name = f"{account.identity.name}-{secrets.token_hex(3)}"
         with account.ledger.lock:
-            if not account.host and account.hourly_usd(pods) + price > account.config.cost.max_cost_per_hour:
+            if not account.host and account.hourly_usd(pods) + price > account.config.cost.hourly_cap:
                 return None
             account.ledger.record(
                 name, run=self.run.name, stages=stages, gpu=offer.gpu, count=offer.count, asked=time.time(),
@@ -252,27 +256,28 @@ class Scheduler:
         try:
             pod = account.provider.create(rental.name, offer, job_key, bundle.environment(account, self.run, rental))
         except Unreachable as error:
-            monitor.say(f"{offer.label}: {error} The pod may exist all the same, so it is looked for by name.")
+            monitor.log(f"{offer.label}: {error} The pod may exist all the same, so it is looked for by name.")
         except Refused:
             account.ledger.record(rental.name, ended=time.time(), outcome=Outcome.REFUSED)
             raise
         else:
-            price = f" at {dollars(account.note(pod).usd_per_hour)} an hour"
+            price = f" at {dollars(account.record_pod(pod).usd_per_hour)} an hour"
             place = f" on {account.host}" if account.host else ""
-            monitor.say(f"{offer.label}{place}{price if rental.priced else ''}, for {', '.join(rental.stages)}")
+            monitor.log(f"{offer.label}{place}{price if rental.priced else ''}, for {', '.join(rental.stages)}")
         self.monitors[rental.name] = monitor
 
     def _wait(self, stage: str, why: str, bounded: bool) -> None:
+        """Put the stage's next try off. A `bounded` wait fails after pod.seconds.capacity."""
         now = time.monotonic()
         if stage not in self._waiting_since:
-            say(f"{stage} waits for a pod. {why}")
+            echo(f"{stage} waits for a pod. {why}")
         if stage not in self._waiting_since or not bounded:
             self._waiting_since[stage] = now
         elif now - self._waiting_since[stage] >= self.seconds.capacity:
             raise StickgenError(f"{stage} got no pod in {self.seconds.capacity:g} s (pod.seconds.capacity). {why}")
         self._next_try[stage] = now + POLLS_A_TRY * self.seconds.poll
 
-    def _unpromised(self) -> Decimal:
+    def _unallocated_usd(self) -> Decimal:
         """Return the USD left. Each pod holds its allowance until it ends, so the cap stands if the launcher dies."""
         return self.cap - sum(rental.usd if rental.ended else rental.allowance for rental in self._rentals())
 
@@ -282,20 +287,20 @@ class Scheduler:
             "Run again to resume from its last checkpoint, or raise the cap first."
         )
 
-    def _top_up(self) -> None:
-        """Give a pod that is near the end of its share some of what no other pod holds."""
+    def _extend_allowances(self) -> None:
+        """Give a pod that is near the end of its allowance a share of the unallocated money."""
         running = [rental for rental in self.account.open_rentals(self.run.name) if rental.name in self.monitors]
         for rental in running:
             if rental.id and time.time() > rental.deadline - 1.5 * self.seconds.grace - 4 * self.seconds.poll:
-                extra = round(self._unpromised() / len(running), 6)
+                extra = round(self._unallocated_usd() / len(running), 6)
                 if extra > rental.usd_per_hour * exact(self.seconds.poll) / 3600:
                     self.account.ledger.record(rental.name, allowance=rental.allowance + extra)
 
     def _collect(self) -> None:
-        """Bring results home. A failure here stops no pod, and the results stay safe in the store."""
+        """Download results. A failure here stops no pod, and the results stay safe in the store."""
         self.uncollected = None
         try:
-            for name in self.run.steps:
+            for name in self.run.stages:
                 if name in self.run.results and name not in self.run.collected:
                     self.workspace.collect(self.run, name)
                     self.run.collected.append(name)
@@ -309,13 +314,29 @@ class Scheduler:
             self.account.reconcile()
             self.account.update_bills()
         if paid := [rental for rental in self._rentals() if rental.id and rental.priced]:
-            total = dollars(sum((rental.usd for rental in paid), Decimal(0)))
             place = self.run.host or f"{len(paid)} pod{'s' * (len(paid) > 1)}"
             pending = not self.run.host and not all(rental.settled for rental in paid)
-            say(f"This run has cost {total} on {place}{', by the clock: the bill is pending' * pending}.")
+            basis = ", by the clock: the bill is pending" if pending else ""
+            echo(f"This run has cost {dollars(spent(paid))} on {place}{basis}.")
         if self.uncollected:
             place = self.run.host or "the volume"
             raise StickgenError(f"{self.uncollected} The result stays on {place}: `stickgen attach` tries again.")
         self.file.close()
         if self.problem and self.run.pending:
             raise self.problem
+
+
+@contextmanager
+def in_background(seconds: float, function: Callable[[], None]) -> Iterator[None]:
+    """Call `function` every so many seconds, in another thread, while the block runs."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(seconds):
+            function()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

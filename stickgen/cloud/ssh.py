@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from stickgen.cloud.provider import Json, Offer, Pod, Provider, Refused, State, Store, Unreachable
-from stickgen.cloud.settings import Seconds
 from stickgen.cloud.state import Identity
 from stickgen.cost.catalogue import CPU
-from stickgen.cost.config import Host, Tier
+from stickgen.cost.config import Host, Seconds, Tier
 from stickgen.cost.prices import exact
 from stickgen.cost.storage import size_text
 from stickgen.errors import StickgenError
@@ -126,7 +125,7 @@ class SshStore(Store):
     def __init__(self, connection: Connection, pause: float) -> None:
         super().__init__(connection.name, pause)
         self.call = connection.call
-        self.full = f"The disk of {self.name} is full. `stickgen volume clean --host {self.name}` makes room."
+        self.full_message = f"The disk of {self.name} is full. `stickgen volume clean --host {self.name}` makes room."
 
     def read(self, key: str, start: int = 0) -> bytes | None:
         return self.call("read", key=key, start=start, length=-1)

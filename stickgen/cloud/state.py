@@ -1,4 +1,4 @@
-"""What remote runs keep under .stickgen/: the project's identity, and a file for each unfinished run."""
+"""Store the project's identity, and a file for each unfinished run, under .stickgen/."""
 
 import hashlib
 import platform
@@ -33,7 +33,9 @@ class Identity:
         self.location = hashlib.sha256(f"{machine}:{root}".encode(errors="replace")).hexdigest()[:8]
         project.state.mkdir(exist_ok=True)
         here = {"machine": machine, "root": str(root), "inode": project.state.stat().st_ino}
-        self._saved = _read_identity(self._file) or {"id": self.location, "volume": None}
+        self._saved: dict[str, Any] = {"id": self.location, "volume": None}
+        with suppress(StickgenError):
+            self._saved = read_json(self._file, IDENTITY_VERSION)
         place = self._saved.get("place", here)
         if not _is_same_project(place, here) and self._saved["id"] != self.location:
             with suppress(OSError):
@@ -76,12 +78,6 @@ class Identity:
         self.remember(id=self.original, copied_from=None)
 
 
-def _read_identity(file: Path) -> dict[str, Any] | None:
-    with suppress(StickgenError):
-        return read_json(file, IDENTITY_VERSION)
-    return None
-
-
 def _is_same_project(was: dict[str, Any], now: dict[str, Any]) -> bool:
     """Tell a move from a copy. A move keeps the inode within one disk, and otherwise leaves nothing behind."""
     if was["machine"] != now["machine"]:  # A laptop's name can change with its network.
@@ -90,7 +86,7 @@ def _is_same_project(was: dict[str, Any], now: dict[str, Any]) -> bool:
 
 
 @dataclass
-class Step:
+class StageSnapshot:
     """A stage as dvc.yaml defined it when the run began."""
 
     name: str
@@ -101,7 +97,7 @@ class Step:
     params: dict[str, Any]  # The values that DVC tracks, by file.
     spelling: dict[str, str]  # Each dependency and output as dvc.lock writes it.
     upstream: list[str] = field(default_factory=list)  # Within this run.
-    unchanged_if: str | None = None  # The fingerprint of inputs for which its last outputs still stand.
+    unchanged_if: str | None = None  # The hash of the inputs for which its last outputs still stand.
 
 
 @dataclass
@@ -109,8 +105,8 @@ class Run:
     """A run's inputs as they were at its start, and its results so far."""
 
     name: str
-    steps: dict[str, Step]  # In an order that they can run in.
-    files: Listing  # Every input that no step makes.
+    stages: dict[str, StageSnapshot]  # In an order that they can run in. Stored under the key `steps`.
+    files: Listing  # Every input that none of the stages makes.
     common: list[str]  # The paths that every pod gets.
     package_root: str
     requirements: list[str]
@@ -127,15 +123,15 @@ class Run:
 
     @property
     def pending(self) -> list[str]:
-        return [name for name in self.steps if name not in self.results]
+        return [name for name in self.stages if name not in self.results]
 
     def to_send(self, stages: Iterable[str]) -> Listing:
         """Return what is known so far of the files that a pod needs for these stages."""
-        paths = [*self.common, *(dep for name in stages for dep in self.steps[name].deps)]
+        paths = [*self.common, *(dep for name in stages for dep in self.stages[name].deps)]
         return under(self.linked, paths) | self.inputs(paths)
 
     def is_ready(self, name: str, also_done: Iterable[str] = ()) -> bool:
-        return {*self.results, *also_done}.issuperset(self.steps[name].upstream)
+        return {*self.results, *also_done}.issuperset(self.stages[name].upstream)
 
     def inputs(self, paths: Iterable[str]) -> Listing:
         """Return what is known so far of the files under these paths."""
@@ -152,8 +148,8 @@ class RunFile:
         self.stop = self.path.with_suffix(".stop")  # Asks the run's launcher to end it.
 
     @contextmanager
-    def held(self, wait: float = 0) -> Iterator[None]:
-        """Be the run's one launcher."""
+    def locked(self, wait: float = 0) -> Iterator[None]:
+        """Lock the run, so that only one launcher follows it."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(self.path.with_suffix(".lock")).acquire(wait)
@@ -165,11 +161,12 @@ class RunFile:
     def load(self) -> Run:
         content = read_json(self.path, RUN_VERSION)
         del content["version"]
-        content["steps"] = {name: Step(**step) for name, step in content["steps"].items()}
-        return Run(**content)
+        stages = {name: StageSnapshot(**stage) for name, stage in content.pop("steps").items()}
+        return Run(stages=stages, **content)
 
     def save(self, run: Run) -> None:
-        write_json(self.path, {"version": RUN_VERSION, **asdict(run)})
+        content = asdict(run)
+        write_json(self.path, {"version": RUN_VERSION, "steps": content.pop("stages"), **content})
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)

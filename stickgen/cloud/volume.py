@@ -1,25 +1,27 @@
-"""`stickgen volume`, and `stickgen doctor`, which checks the RunPod account before any money is spent."""
+"""The commands `stickgen volume`, and `stickgen doctor`, which checks the RunPod account before any money is spent."""
 
 import secrets
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 
+from typer import echo
+
 from stickgen.cloud.account import Account
-from stickgen.cloud.console import dollars, say, show_table
-from stickgen.cloud.plan import REPORT, SPOT
+from stickgen.cloud.plan import confirm
 from stickgen.cloud.provider import Json, Store, Unreachable, in_parallel
 from stickgen.cloud.remote.files import object_key
 from stickgen.cloud.state import unfinished
 from stickgen.cloud.workspace import Workspace
 from stickgen.cost.catalogue import CPU
-from stickgen.cost.config import Tier
-from stickgen.cost.graph import read_graph
-from stickgen.cost.storage import recommended_volume_gb, size_text
+from stickgen.cost.config import SPOT_NOTE
+from stickgen.cost.graph import REPORT, read_graph
+from stickgen.cost.prices import dollars
+from stickgen.cost.projection import Forecast
+from stickgen.cost.storage import StoragePlan, size_text
 from stickgen.errors import StickgenError, nearest
 from stickgen.profiles import load_params
+from stickgen.tables import plain_table
 
 # From RunPod's documentation of 2026-08-20: the catalogue does not say which data centers have the S3 API.
 S3_CENTERS = (
@@ -36,7 +38,6 @@ CONTENTS = {
     "pods": "jobs and logs",
     "results": "jobs and logs",
 }
-Agreed = Callable[[], bool]
 
 
 def data_centers(account: Account) -> dict[str, Json]:
@@ -52,16 +53,18 @@ def stock(center: Json, gpu: str) -> int:
     return max((STOCK.get(one["availability"], 0) for one in listed if gpu in (CPU, one["id"])), default=0)
 
 
-def tiers(account: Account) -> dict[Tier, list[str]]:
-    """Return the stages that each kind of pod would run."""
-    stages: dict[Tier, list[str]] = {}
+def stages_by_tier(account: Account) -> list[list[str]]:
+    """Group the stages that would run on the same kind of pod."""
+    groups: dict[object, list[str]] = {}
     for stage in (name for name in read_graph(account.project) if name != REPORT):
-        stages.setdefault(replace(account.config.tier(stage), budget_gb=0), []).append(stage)
-    return stages
+        tier = account.config.tier(stage)
+        groups.setdefault((*tier.gpus, tier.count), []).append(stage)
+    return list(groups.values())
 
 
 def planned_gb(account: Account) -> int:
-    return account.config.volume_gb or recommended_volume_gb(account.project)
+    project = account.project
+    return StoragePlan(Forecast(project, load_params(project)), account.config, read_graph(project)).volume_gb
 
 
 def monthly(account: Account, gb: int) -> str:
@@ -70,15 +73,14 @@ def monthly(account: Account, gb: int) -> str:
     return f"{'an unknown price' if usd is None else dollars(usd)} a month by {book.label()}"
 
 
-def create(account: Account, gb: int | None, agreed: Agreed) -> None:
+def create(account: Account, gb: int | None, yes: bool) -> None:
     runpod = account.runpod
     if account.settings.volume:
         raise StickgenError(f"pod.volume names a volume already. Remove it from {account.config.path} first.")
     if not (volume := runpod.find_volume()):
         gb, center = gb or planned_gb(account), _choose_center(account)
-        say(f"A volume of {gb} GB in {center} costs {monthly(account, gb)}, in use or not. It can grow but not shrink.")
-        if not agreed():
-            raise StickgenError("No volume was made. --yes skips the question.")
+        echo(f"A volume of {gb} GB in {center} costs {monthly(account, gb)}, in use or not. It can grow but not shrink.")
+        confirm(yes, otherwise="No volume was made.")
         try:
             body = {"name": account.identity.name, "size": gb, "dataCenter": center, "type": "STANDARD"}
             volume = runpod.api.call("POST", "/network-volumes", body)
@@ -86,7 +88,7 @@ def create(account: Account, gb: int | None, agreed: Agreed) -> None:
             if not (volume := runpod.find_volume()):  # Only the answer may have been lost.
                 raise
     account.identity.remember(volume=volume["id"])
-    say(f"This project uses volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}.")
+    echo(f"This project uses volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}.")
 
 
 def _choose_center(account: Account) -> str:
@@ -97,44 +99,44 @@ def _choose_center(account: Account) -> str:
             f"{account.config.path}: pod.data_center {wanted or '(any)'} has no network volumes with the S3 API. "
             f"Did you mean `{nearest(wanted, centers or S3_CENTERS)}`?"
         )
-    cap, needs = account.config.cost.max_cost_per_hour, []
-    for tier, stages in tiers(account).items():
-        needs.append((stages, [one.gpu for one in account.runpod.offers(tier) if (one.usd_per_hour or 0) <= cap]))
+    cap, needs = account.config.cost.hourly_cap, []
+    for stages in stages_by_tier(account):
+        offers = account.runpod.offers(account.config.tier(stages[0]))
+        needs.append((stages, [offer.gpu for offer in offers if offer.price <= cap]))
 
-    def stranded(name: str) -> list[str]:
+    def out_of_stock(name: str) -> list[str]:
         return [stage for stages, gpus in needs for stage in stages if not any(stock(centers[name], g) for g in gpus)]
 
     def first_choices(name: str) -> int:
         return sum(stock(centers[name], gpu) for _, gpus in needs for gpu in gpus[:1])
 
-    center = wanted or min(centers, key=lambda name: (len(stranded(name)), -first_choices(name)))
-    if stages := stranded(center):
-        say(f"warning: {center} has nothing in stock now for {', '.join(stages)}. A volume's pods must be beside it.")
+    center = wanted or min(centers, key=lambda name: (len(out_of_stock(name)), -first_choices(name)))
+    if stages := out_of_stock(center):
+        echo(f"warning: {center} has nothing in stock now for {', '.join(stages)}. A volume's pods must be beside it.")
     return center
 
 
 def show(account: Account) -> None:
     volume, store, used = account.runpod.volume, account.runpod.store, Counter[str]()
-    say(f"Volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}, {monthly(account, volume['size'])}.")
+    echo(f"Volume {volume['id']}: {volume['size']} GB in {volume['dataCenter']}, {monthly(account, volume['size'])}.")
     for key, size in store.retry(store.sizes).items():
         used[CONTENTS.get(key.partition("/")[0], "other")] += size
     rows = [*used.most_common(), ("all of this project", used.total())]
-    show_table(("Contents", "Size"), [(label, size_text(size / 1e9)) for label, size in rows])
-    say(f"The storage plan asks for {planned_gb(account)} GB.")
+    echo(plain_table(("Contents", "Size"), [(label, size_text(size / 1e9)) for label, size in rows]))
+    echo(f"The storage plan asks for {planned_gb(account)} GB.")
 
 
-def grow(account: Account, gb: int | None, agreed: Agreed) -> None:
+def grow(account: Account, gb: int | None, yes: bool) -> None:
     volume, gb = account.runpod.volume, gb or planned_gb(account)
     if gb <= volume["size"]:
         raise StickgenError(f"The volume has {volume['size']} GB, and cannot shrink. Give a size above that.")
-    say(f"At {gb} GB the volume costs {monthly(account, gb)}. It cannot shrink again.")
-    if not agreed():
-        raise StickgenError("The volume is as it was. --yes skips the question.")
+    echo(f"At {gb} GB the volume costs {monthly(account, gb)}. It cannot shrink again.")
+    confirm(yes, otherwise="The volume is as it was.")
     account.runpod.api.call("PATCH", f"/network-volumes/{volume['id']}", {"size": gb})
-    say(f"Volume {volume['id']} has {gb} GB.")
+    echo(f"Volume {volume['id']} has {gb} GB.")
 
 
-def clean(account: Account, everything: bool, agreed: Agreed) -> None:
+def clean(account: Account, everything: bool, yes: bool) -> None:
     """Delete old versions and logs, in this project's folder only. The only copy of current data always stays."""
     _refuse_if_in_use(account)
     store, graph = account.provider.store, read_graph(account.project)
@@ -148,28 +150,26 @@ def clean(account: Account, everything: bool, agreed: Agreed) -> None:
             current = {path: entry for path, entry in current.items() if not (workspace.root / path).exists()}
     keep = {object_key(md5) for md5 in (*folders, *(entry[0] for entry in current.values()))}
     caches = () if everything else ("resume/", "packages/", "huggingface/")
-    doomed = {
+    unwanted = {
         key: size
         for key, size in store.retry(store.sizes).items()
         if key not in keep and (not key.startswith(caches) or "/.partial-" in key)
     }
-    say(f"To delete: {size_text(sum(doomed.values()) / 1e9)} in {len(doomed)} files.")
-    if doomed and not agreed():
-        raise StickgenError("Nothing was deleted. --yes skips the question.")
-    in_parallel(partial(store.retry, store.delete), doomed)
+    echo(f"To delete: {size_text(sum(unwanted.values()) / 1e9)} in {len(unwanted)} files.")
+    confirm(yes or not unwanted, otherwise="Nothing was deleted.")
+    in_parallel(partial(store.retry, store.delete), unwanted)
 
 
-def delete(account: Account, agreed: Agreed) -> None:
+def delete(account: Account, yes: bool) -> None:
     _refuse_if_in_use(account)
     volume = account.runpod.volume
-    say(f"This deletes volume {volume['id']} ({volume['name']}) and everything on it, from any project, for good.")
+    echo(f"This deletes volume {volume['id']} ({volume['name']}) and everything on it, from any project, for good.")
     if left := account.settings.leave_on_volume:
-        say(f"warning: it may hold the only copy of {', '.join(left)}. `dvc pull` fetches that.")
-    if not agreed():
-        raise StickgenError("Nothing was deleted. --yes skips the question.")
+        echo(f"warning: it may hold the only copy of {', '.join(left)}. `dvc pull` fetches that.")
+    confirm(yes, otherwise="Nothing was deleted.")
     account.runpod.api.call("DELETE", f"/network-volumes/{volume['id']}")
     account.identity.remember(volume=None)
-    say("Deleted.")
+    echo("Deleted.")
 
 
 def _refuse_if_in_use(account: Account) -> None:
@@ -184,10 +184,10 @@ def doctor(account: Account) -> None:
 
     def check(label: str, test: Callable[..., str], *arguments: object) -> bool:
         try:
-            say(f"ok       {label}: {test(account, *arguments)}")
+            echo(f"ok       {label}: {test(account, *arguments)}")
         except StickgenError as error:
             problems.append(label)
-            say(f"PROBLEM  {label}: {error}")
+            echo(f"PROBLEM  {label}: {error}")
         return label not in problems
 
     settings = check("settings", _check_settings)
@@ -198,10 +198,10 @@ def doctor(account: Account) -> None:
             center = data_centers(account).get(account.runpod.volume["dataCenter"])
         if account.settings.registry:
             check("registry", lambda _: f"credential {account.runpod.registry}")
-        for stages in tiers(account).values() if settings else []:
+        for stages in stages_by_tier(account) if settings else []:
             check(", ".join(stages), _check_tier, center, stages[0])
     if account.config.cost.spot_instances:
-        say(SPOT)
+        echo(SPOT_NOTE)
     if problems:
         raise StickgenError(f"{len(problems)} of the checks above failed.")
 
@@ -209,7 +209,7 @@ def doctor(account: Account) -> None:
 def _check_settings(account: Account) -> str:
     profile, cost = load_params(account.project).profile, account.config.cost
     account.config.check(read_graph(account.project))
-    return f"profile {profile}; caps {dollars(cost.max_cost_per_hour)} an hour, {dollars(cost.max_usd_per_run)} a run"
+    return f"profile {profile}; caps {dollars(cost.hourly_cap)} an hour, {dollars(cost.run_cap)} a run"
 
 
 def _check_key(account: Account) -> str:
@@ -242,4 +242,4 @@ def _check_tier(account: Account, center: Json | None, stage: str) -> str:
     if center and not (offers := [offer for offer in offers if stock(center, offer.gpu)]):
         raise StickgenError(f"nothing in this tier is in stock in {center['id']} now. Add GPUs to it, or wait.")
     shown = offers[:1] if offers[0].gpu == CPU else offers
-    return ", ".join(f"{offer.label} {dollars(offer.usd_per_hour or Decimal(0))}" for offer in shown) + " an hour"
+    return ", ".join(f"{offer.label} {dollars(offer.price)}" for offer in shown) + " an hour"

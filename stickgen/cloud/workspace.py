@@ -1,4 +1,4 @@
-"""The local DVC project: a stage's inputs now, what it made from such inputs before, and recording what a pod made."""
+"""Read a stage's inputs from the local DVC project, find earlier results for them, and record a pod's in dvc.lock."""
 
 import hashlib
 import json
@@ -18,11 +18,11 @@ from dvc.stage.cache import _get_cache_hash
 from dvc.stage.loader import StageLoader
 from dvc.utils.serialize import dump_yaml, load_yaml
 from dvc_data.hashfile.build import build
+from typer import echo
 
-from stickgen.cloud.console import say
 from stickgen.cloud.provider import Store, in_parallel
-from stickgen.cloud.remote.files import Listing, fingerprint, is_under, object_key, result_key, under
-from stickgen.cloud.state import Run, Step
+from stickgen.cloud.remote.files import Listing, listing_hash, is_under, object_key, result_key, under
+from stickgen.cloud.state import Run, StageSnapshot
 from stickgen.cost.graph import dvc_errors
 from stickgen.errors import StickgenError
 from stickgen.files import replacing
@@ -47,23 +47,21 @@ class Workspace:
             yield
 
     def stage(self, name: str) -> Any:
-        """Return None if dvc.yaml no longer has it."""
-        return next((stage for stage in self.repo.index.stages if self._name(stage) == name), None)
-
-    def _name(self, stage: Any) -> str | None:
-        return getattr(stage, "name", None) if Path(stage.path) == self.root / "dvc.yaml" else None
+        """Return DVC's object for a stage, or None if dvc.yaml no longer has it."""
+        own = (stage for stage in self.repo.index.stages if Path(stage.path) == self.root / "dvc.yaml")
+        return next((stage for stage in own if stage.name == name), None)
 
     def path(self, item: Any) -> str:
         return Path(item.fs_path).relative_to(self.root).as_posix()
 
-    def step(self, name: str) -> Step:
+    def snapshot(self, name: str) -> StageSnapshot:
         stage = self.stage(name)
         for item in (*stage.deps, *stage.outs):
             if not item.is_in_repo or item.persist:
                 raise StickgenError(f"{name} cannot run on a pod: {item} is outside the project, or has `persist`.")
         deps = [dep for dep in stage.deps if not isinstance(dep, ParamsDependency)]
         params = {dep.def_path: dep.get_hash().value for dep in stage.deps if isinstance(dep, ParamsDependency)}
-        return Step(
+        return StageSnapshot(
             name, stage.cmd, Path(stage.wdir).relative_to(self.root).as_posix(),
             [self.path(dep) for dep in deps], [self.path(out) for out in stage.outs],
             json.loads(json.dumps(params, default=str)),
@@ -71,6 +69,7 @@ class Workspace:
         )  # fmt: skip
 
     def cached(self, md5: str) -> Path:
+        """Return where DVC's cache keeps a content."""
         return Path(self.repo.cache.local.oid_to_path(md5))
 
     def listing(self, paths: Iterable[str]) -> Listing:
@@ -100,10 +99,11 @@ class Workspace:
             hashes = {f"{path}/{item['relpath']}": item["md5"] for item in json.loads(self.cached(md5).read_bytes())}
         files = {}
         for file, content in hashes.items():
+            size: int | None = None
             if self.cached(content).is_file():
-                size: int | None = self.cached(content).stat().st_size
-            else:
-                size = self._stored_size(content) if is_under(file, self.left) else None
+                size = self.cached(content).stat().st_size
+            elif is_under(file, self.left):
+                size = self._stored_size(content)
             if size is None:
                 return None
             files[file] = [content, size, bool(executable)]
@@ -118,34 +118,37 @@ class Workspace:
         """Take a stage's result from an earlier run on the same inputs, as `dvc repro` would, if there is one."""
         if run.force or not run.is_ready(name):
             return False
-        step, inputs = run.steps[name], run.inputs(run.steps[name].deps)
-        if not step.deps or getattr(self.stage(name), "always_changed", False):
+        snapshot, inputs = run.stages[name], run.inputs(run.stages[name].deps)
+        if not snapshot.deps or getattr(self.stage(name), "always_changed", False):
             return False
-        result = self._earlier_result(step, inputs)
-        if (result := self._uncollected_result(step, inputs) if result is None else result) is not None:
+        result = self._earlier_result(snapshot, inputs)
+        if result is None:
+            result = self._uncollected_result(snapshot, inputs)
+        if result is not None:
             run.results[name] = result
         return result is not None
 
-    def _uncollected_result(self, step: Step, inputs: Listing) -> Listing | None:
+    def _uncollected_result(self, snapshot: StageSnapshot, inputs: Listing) -> Listing | None:
         """Return what a pod made from these inputs, if all of it is still in the store."""
         if not (store := self.store):
             return None
-        content = store.retry(store.read, result_key(asdict(step), inputs))
+        content = store.retry(store.read, result_key(asdict(snapshot), inputs))
         try:
-            files = self.without_ignored(json.loads(content or b""), step.outs)
+            files = self.without_ignored(json.loads(content or b""), snapshot.outs)
         except ValueError:
             return None
         return files if all(in_parallel(partial(store.retry, store.holds), files.values())) else None
 
-    def _earlier_result(self, step: Step, inputs: Listing) -> Listing | None:
-        wanted = lock_entry(step, inputs, {})
+    def _earlier_result(self, snapshot: StageSnapshot, inputs: Listing) -> Listing | None:
+        """Return what dvc.lock or DVC's run cache records for these inputs, if all of it can still be had."""
+        wanted = lock_entry(snapshot, inputs, {})
         lock = self.root / "dvc.lock"
-        current = load_yaml(str(lock)).get("stages", {}).get(step.name) if lock.exists() else None
+        current = load_yaml(str(lock)).get("stages", {}).get(snapshot.name) if lock.exists() else None
         runs = sorted(self.run_cache(wanted).glob("*"), key=os.path.getmtime, reverse=True)
         entries = [load_yaml(str(file)) for file in runs]
         if current and self.run_cache(current) == self.run_cache(wanted):
             entries.insert(0, current)
-        paths = {spelt: path for path, spelt in step.spelling.items()}
+        paths = {spelt: path for path, spelt in snapshot.spelling.items()}
         for entry in entries:
             outs = [self.stored(paths[out["path"]], out["md5"], out.get("isexec")) for out in entry.get("outs", [])]
             if None not in outs:
@@ -168,33 +171,33 @@ class Workspace:
         }
 
     def collect(self, run: Run, name: str) -> None:
-        """Bring a finished stage home: into DVC's cache and run cache, the workspace and dvc.lock."""
-        step, outputs = run.steps[name], run.results[name]
-        inputs = run.inputs(step.deps)
-        entry = lock_entry(step, inputs, outputs)
-        self._fill_cache(step, outputs)
+        """Download a finished stage's outputs into DVC's cache and the workspace, and record them in dvc.lock."""
+        snapshot, outputs = run.stages[name], run.results[name]
+        inputs = run.inputs(snapshot.deps)
+        entry = lock_entry(snapshot, inputs, outputs)
+        self._fill_cache(snapshot, outputs)
         with replacing(self.run_cache(entry) / _get_cache_hash(entry)) as scratch:
             dump_yaml(str(scratch), entry)
         with self.locked():
-            same_stage = self.stage(name) and self.step(name) == replace(step, upstream=[], unchanged_if=None)
-            if same_stage and fingerprint(self.listing(step.deps)) == fingerprint(inputs):
-                self._record(step, entry, outputs)
-                say(f"{name} is up to date.")
+            same_stage = self.stage(name) and self.snapshot(name) == replace(snapshot, upstream=[], unchanged_if=None)
+            if same_stage and listing_hash(self.listing(snapshot.deps)) == listing_hash(inputs):
+                self._record(snapshot, entry, outputs)
+                echo(f"{name} is up to date.")
                 return
         self._copy_out(outputs, folder := self.project.state / "kept" / run.name)
-        say(
+        echo(
             f"warning: the inputs of {name} changed here while it ran, so dvc.lock does not record it. Its outputs "
             f"are in {folder}, and `dvc repro` restores them if the change is undone."
         )
 
-    def _fill_cache(self, step: Step, outputs: Listing) -> None:
+    def _fill_cache(self, snapshot: StageSnapshot, outputs: Listing) -> None:
         store = self.store
         assert store
-        left = [out for out in step.outs if is_under(out, self.left)]
+        left = [out for out in snapshot.outs if is_under(out, self.left)]
         wanted = {entry[0]: path for path, entry in outputs.items() if not is_under(path, left)}
         missing = [md5 for md5 in wanted if not self.cached(md5).is_file()]
         in_parallel(lambda md5: store.download(md5, self.cached(md5), wanted[md5]), missing)
-        for folder in (out for out in step.outs if out not in outputs):
+        for folder in (out for out in snapshot.outs if out not in outputs):
             md5, content = folder_object(files := under(outputs, [folder]), folder)
             with replacing(self.cached(md5)) as scratch:
                 scratch.write_bytes(content)
@@ -206,8 +209,8 @@ class Workspace:
                 if not self.repo.config["core"].get("remote"):
                     config["core"]["remote"] = DVC_REMOTE
 
-    def _record(self, step: Step, entry: Entry, outputs: Listing) -> None:
-        stage = self.stage(step.name)
+    def _record(self, snapshot: StageSnapshot, entry: Entry, outputs: Listing) -> None:
+        stage = self.stage(snapshot.name)
         StageLoader.fill_from_lock(stage, deepcopy(entry))
         for dep in stage.deps:
             if isinstance(dep, ParamsDependency):
@@ -243,9 +246,11 @@ def folder_object(files: Listing, folder: str) -> tuple[str, bytes]:
     return hashlib.md5(content, usedforsecurity=False).hexdigest() + ".dir", content
 
 
-def lock_entry(step: Step, inputs: Listing, outputs: Listing) -> Entry:
+def lock_entry(snapshot: StageSnapshot, inputs: Listing, outputs: Listing) -> Entry:
+    """Return a stage's part of dvc.lock, as DVC itself would write it."""
+
     def item(path: str, files: Listing) -> dict[str, Any]:
-        start = {"path": step.spelling[path], "hash": "md5"}
+        start = {"path": snapshot.spelling[path], "hash": "md5"}
         if path in files:
             md5, size, executable = files[path]
             return start | {"md5": md5, "size": size} | ({"isexec": True} if executable else {})
@@ -254,12 +259,12 @@ def lock_entry(step: Step, inputs: Listing, outputs: Listing) -> Entry:
         return start | {"md5": folder_object(inside, path)[0], "size": size, "nfiles": len(inside)}
 
     def items(paths: list[str], files: Listing) -> list[dict[str, Any]]:
-        return [item(path, files) for path in sorted(paths, key=step.spelling.__getitem__)]
+        return [item(path, files) for path in sorted(paths, key=snapshot.spelling.__getitem__)]
 
     entry = {
-        "cmd": step.cmd,
-        "deps": items(step.deps, inputs),
-        "params": step.params,
-        "outs": items(step.outs, outputs),
+        "cmd": snapshot.cmd,
+        "deps": items(snapshot.deps, inputs),
+        "params": snapshot.params,
+        "outs": items(snapshot.outs, outputs),
     }
     return {key: value for key, value in entry.items() if value}

@@ -1,1 +1,1 @@
-"""GPU catalogue, prices, plans, storage and the ledger."""
+"""What stages cost in time, money and disk space. Start reading at `quote.Pricer`."""

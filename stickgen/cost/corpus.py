@@ -1,4 +1,4 @@
-"""The size of the corpus that a quote is for: as last curated, or estimated from the raw files and their captions."""
+"""Size the corpus that a quote is for: as last curated, or estimated from the raw files and their captions."""
 
 import functools
 import math
@@ -13,12 +13,12 @@ from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from stickgen.cost.graph import read_metrics
 from stickgen.data.settings import IngestSettings
 from stickgen.errors import StickgenError
-from stickgen.files import read_json
 from stickgen.motion.skeleton import FPS, MAX_FRAMES, MIN_FRAMES
 from stickgen.profiles import Profile
-from stickgen.project import METRICS_VERSION, Project
+from stickgen.project import Project
 from stickgen.text.mirror import mirror_caption
 
 if TYPE_CHECKING:
@@ -111,12 +111,6 @@ class Takes:
     lengths: Mapping[int, float]  # How many takes have each length, in frames at FPS.
     written: Size  # The windows that its own captions describe.
     mirrorable: float = 1  # The share of takes.
-
-
-def read_metrics(project: Project, stage: str) -> dict[str, Any]:
-    """Return a stage's metrics, or nothing if it has not run."""
-    path = project.metrics(stage)
-    return read_json(path, METRICS_VERSION) if path.is_file() else {}
 
 
 def files_under(path: Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -306,8 +300,12 @@ def _estimate(label: str, profile: Profile, sources: Mapping[str, Takes]) -> Cor
 
 def facts_for_quotes(project: Project, profile: Profile, stage: str) -> dict[str, Any]:
     """Measure what a stage has just written, for its metrics. Later quotes then need none of the data."""
-    if stage != "curate":
-        return {"raw_clips": _raw_size(project)[1]} if stage == "ingest" else {}
+    if stage == "curate":
+        return {"corpus": asdict(_measure(project)), "settings": size_settings(profile)}
+    return {"raw_clips": _raw_size(project)[1]} if stage == "ingest" else {}
+
+
+def _measure(project: Project) -> Corpus:
     from stickgen.data.shards import Shards
 
     def size(clips: list[dict[str, Any]], texts: Path) -> Size:
@@ -318,11 +316,9 @@ def facts_for_quotes(project: Project, profile: Profile, stage: str) -> dict[str
         return sum(1 + bool(row["mirrored_captions"]) for row in rows)
 
     stored, trained, sets = Size(), {}, {}
-    for folder in sorted(
-        clips.parent for sets in ("[!.]*", "selected/[!.]*") for clips in project.curated.glob(f"{sets}/clips")
-    ):
-        stored += size(rows := Shards(folder / "clips").rows, folder / "texts")
-        trained[folder] = [row for row in rows if row["split"] == "train" and row["weight"]]
+    for clips in (*project.curated.glob("[!.]*/clips"), *project.curated.glob("selected/[!.]*/clips")):
+        stored += size(rows := Shards(clips).rows, clips.with_name("texts"))
+        trained[clips.parent] = [row for row in rows if row["split"] == "train" and row["weight"]]
     for name in ("pretrain", "sft"):
         rows = trained[project.curated / name]
         drawn = sum(row["length"] * row["weight"] for row in rows) / (sum(row["weight"] for row in rows) or 1)
@@ -330,11 +326,10 @@ def facts_for_quotes(project: Project, profile: Profile, stage: str) -> dict[str
     by_source: dict[str, dict[bool, int]] = {}
     for row in trained[project.curated / "pretrain"] + trained[project.curated / "adapter_only"]:
         by_source.setdefault(row["source"], Counter())[row["computed"]] += copies([row])
-    sources = {name: clips[False] or clips[True] for name, clips in by_source.items()}  # Written captions, if any.
+    sources = {name: count[False] or count[True] for name, count in by_source.items()}  # Written captions, if any.
     take_frames = read_metrics(project, "ingest").get("minutes", 0) * 60 * FPS
     ingested = size(Shards(project.processed).rows, project.embedded)
-    corpus = Corpus("", 0, take_frames, ingested, stored, sets["pretrain"], sets["sft"], sources)
-    return {"corpus": asdict(corpus), "settings": size_settings(profile)}
+    return Corpus("", 0, take_frames, ingested, stored, sets["pretrain"], sets["sft"], sources)
 
 
 def _recorded(curated: dict[str, Any], raw_bytes: float) -> Corpus:

@@ -1,6 +1,6 @@
-"""Read the stages of dvc.yaml through DVC, and select among them."""
+"""Read the stages of dvc.yaml through DVC, select among them, and look up a stage's kind, variant and metrics."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,12 @@ from typing import Any
 
 from stickgen import fingerprints
 from stickgen.errors import StickgenError, nearest
-from stickgen.project import Project
-from stickgen.stages import FINGERPRINT
+from stickgen.files import read_json
+from stickgen.profiles import Params
+from stickgen.project import METRICS_VERSION, Project
+from stickgen.stages import FINGERPRINT, KINDS, StageKind
+
+REPORT = "report"  # This stage always runs on the user's machine, where the ledger is.
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,25 @@ class Stage:
 
 
 Graph = dict[str, Stage]  # By name; every stage comes after those that it reads from.
+
+
+def listed_kind(stage: str) -> StageKind | None:
+    """Return a stage's row in stages.py, or None for a command that the user added to dvc.yaml."""
+    return KINDS.get(stage.partition("@")[0])
+
+
+def variant_of(params: Params, stage: str) -> str | None:
+    """Return the model size that a stage belongs to, or None for a stage that all sizes share."""
+    kind, name = listed_kind(stage), stage.partition("@")[2]
+    if kind and kind.each == "adapter" and name in params.adapters:
+        return params.adapters[name].variant
+    return name if name in params.variants else None
+
+
+def read_metrics(project: Project, stage: str) -> dict[str, Any]:
+    """Return a stage's metrics. They are empty if it has not run, or is the user's own and so has its own format."""
+    path = project.metrics(stage)
+    return read_json(path, METRICS_VERSION) if listed_kind(stage) and path.is_file() else {}
 
 
 @contextmanager
@@ -65,7 +88,7 @@ def read_graph(project: Project) -> Graph:
     waiting = {}
     for stage in found:
         deps, outs = files[stage.name]
-        upstream = tuple(name for name, (_, made) in files.items() if name != stage.name and _overlap(deps, made))
+        upstream = tuple(name for name, (_, made) in files.items() if name != stage.name and overlap(deps, made))
         cmd = stage.cmd if isinstance(stage.cmd, str) else " && ".join(stage.cmd)
         waiting[stage.name] = Stage(stage.name, cmd, deps, outs, upstream, stage.frozen)
     graph: Graph = {}
@@ -77,23 +100,35 @@ def read_graph(project: Project) -> Graph:
     return graph
 
 
-def _overlap(paths: Iterable[str], others: Collection[str]) -> bool:
+def overlap(paths: Iterable[str], others: Collection[str]) -> bool:
+    """Return whether any of the paths is, holds or lies in one of the others."""
     return any(f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/") for a in paths for b in others)
 
 
-def cache_folder(project: Project) -> Path:
-    with open_repo(project) as repo:
-        return Path(repo.cache.local_cache_dir or project.root / ".dvc" / "cache")
-
-
-def select(graph: Graph, targets: Iterable[str]) -> list[str]:
-    """Return the stages that DVC would take these names for: `sft` is every `sft@...`."""
+def select(graph: Graph, targets: Sequence[str]) -> list[str]:
+    """Return the stages that DVC would take these names for: `sft` is every `sft@...`, and no name is every stage."""
     chosen: set[str] = set()
     for target in targets:
         if not (named := {name for name in graph if target in (name, name.partition("@")[0])}):
             raise StickgenError(f"dvc.yaml has no stage {target!r}. Did you mean `{nearest(target, graph)}`?")
         chosen |= named
-    return [name for name in graph if name in chosen]
+    return [name for name in graph if name in chosen or not targets]
+
+
+def choose_stages(
+    graph: Graph, params: Params, targets: Sequence[str], variants: Sequence[str], upstream: bool = False
+) -> list[str]:
+    """Return the named stages of the named variants, with the shared stages they need, or with all that they need."""
+    for name in set(variants) - set(params.variants):
+        raise StickgenError(f"There is no variant {name!r}. Did you mean `{nearest(name, params.variants)}`?")
+    named = select(graph, targets)
+    if variants:
+        shared = (None,) if targets else ()  # Otherwise the report would bring in every variant.
+        named = [stage for stage in named if variant_of(params, stage) in (*variants, *shared)]
+    if not named:
+        raise StickgenError(f"No stage is both {' or '.join(targets)} and of {' or '.join(variants)}. Drop one option.")
+    needed = with_upstream(graph, named)
+    return [stage for stage in needed if upstream or stage in named or variant_of(params, stage) is None]
 
 
 def with_upstream(graph: Graph, stages: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What remote runs were paid: one JSON line an event in .stickgen/ledger.jsonl, only ever appended to.
+"""Record what remote runs cost, in the append-only .stickgen/ledger.jsonl.
 
 Each line names a pod and adds what has been learnt of it. The first is written before the pod is asked for.
 """
@@ -7,6 +7,7 @@ import json
 import math
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from pathlib import Path
@@ -96,7 +97,7 @@ class Rental:
         return min(self.clock_usd, self.allowance) if self.ended is None and self.allowance else self.clock_usd
 
     def attempts(self) -> list[Attempt]:
-        """The pod's whole life and cost, shared out between the stages it tried."""
+        """Divide the pod's whole time and cost between the stages that it tried."""
         if self.created is None:
             return []
         tries = self.tries or [{"stage": self.stages[0], "ended": None, "outcome": self.outcome}]
@@ -135,7 +136,7 @@ class Ledger:
             os.fsync(file.fileno())
 
     def rentals(self) -> dict[str, Rental]:
-        """By pod name, oldest first."""
+        """Return the entries by pod name, oldest first."""
         content = self.path.read_bytes() if self.path.exists() else b""
         if content != self._read[0]:
             self._read = content, self._parse(content)
@@ -149,7 +150,7 @@ class Ledger:
                 facts = json.loads(line)
                 version, name = facts["version"], facts["name"]
             except (ValueError, KeyError, TypeError):
-                continue  # A crash cut this line short, before anything was done on the strength of it.
+                continue  # A crash cut this line short, before anything that relies on it was done.
             if version > VERSION:
                 raise StickgenError(f"{self.path} has format {version}, newer than {VERSION}. Upgrade stickgen.")
             rental = rentals.setdefault(name, Rental(name))
@@ -159,6 +160,10 @@ class Ledger:
         return rentals
 
 
+def spent(entries: Iterable[Rental | Attempt]) -> Decimal:
+    return sum((entry.usd for entry in entries), Decimal(0))
+
+
 def read_ledger(project: Project) -> list[Attempt]:
-    """Every attempt at a stage on a pod, oldest first. Their `usd` adds up to what the pods cost."""
+    """Return every attempt at a stage on a pod, oldest first. Their `usd` adds up to what the pods cost."""
     return [attempt for rental in Ledger(project).rentals().values() for attempt in rental.attempts()]

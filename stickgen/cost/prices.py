@@ -1,4 +1,4 @@
-"""Price books (dated files of USD an hour and USD a GB-month), and the reference plan."""
+"""Load price books (dated files of USD an hour and USD a GB-month), and hold the reference plan."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ REFERENCE_NOTE = (
     "December 2024, at that month's prices: a plan to compare with, and not a quote for this project."
 )
 _A4000, _A5000, _A100 = "NVIDIA RTX A4000", "NVIDIA RTX A5000", "NVIDIA A100-PCIE-40GB"
-# Card and hours. The plan has none for ingest, evaluation or the report.
+# GPU and hours. The plan has none for ingest, evaluation or the report.
 REFERENCE_HOURS = {
     "embed": (_A4000, 4),
     "curate": (_A4000, 2),
@@ -46,6 +46,10 @@ def cents(usd: Decimal) -> Decimal:
     return usd.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
+def dollars(usd: Decimal) -> str:
+    return f"${usd:.3f}" if 0 < usd < Decimal("0.1") else f"${usd:.2f}"
+
+
 def rent(hours: float, rate: Decimal, count: int = 1) -> Decimal:
     return exact(round(hours, 9)) * rate * count
 
@@ -58,14 +62,16 @@ class StorageRates:
 
 
 @dataclass
-class _File:
+class PriceBook:
     provider: str
     date: str
-    markets: dict[str, Any]
+    markets: dict[str, Any]  # The first is the default. Once loaded, each holds USD an hour by GPU id.
     storage: StorageRates = field(default_factory=StorageRates)
     verified: bool = True
     note: str = ""
     version: int = between(1, 1, default=1)
+
+    name = ""  # Not a setting: `load_book` sets it.
 
     def problems(self) -> Iterator[tuple[str, str]]:
         if not self.markets:
@@ -74,24 +80,13 @@ class _File:
             if not isinstance(market, dict):
                 yield f"markets.{name}", "must hold `GPU: USD an hour` lines"
 
-
-@dataclass(frozen=True)
-class Book:
-    name: str
-    provider: str
-    date: str
-    verified: bool
-    note: str
-    markets: dict[str, dict[str, Decimal]]  # The first is the default. Rates are by card id.
-    storage: StorageRates
-
     def market(self, name: str | None = None) -> str:
         if name is not None and name not in self.markets:
             raise StickgenError(f"The price book {self.name} has no market {name!r}. Use {', '.join(self.markets)}.")
         return name or next(iter(self.markets))
 
     def rate(self, gpu: str, market: str | None = None) -> Decimal | None:
-        """Return USD an hour for one card, by id, or for `CPU`; None where the book has no price."""
+        """Return USD an hour for one GPU, by id, or for `CPU`; None where the book has no price."""
         return self.markets[self.market(market)].get(gpu)
 
     def volume_usd(self, gb: float, months: float = 1, idle: bool = False) -> Decimal | None:
@@ -111,16 +106,17 @@ def shipped_books() -> list[str]:
     return sorted(file.stem for file in BOOKS.glob("*.yaml"))
 
 
-def load_book(name: str) -> Book:
+def load_book(name: str) -> PriceBook:
     """Load a shipped book by name, or the user's own by its path."""
     path = BOOKS / f"{name}.yaml" if name in shipped_books() else Path(name)
     if not path.is_file():
         raise StickgenError(
             f"{name!r} is neither a file nor a shipped price book. Did you mean `{nearest(name, shipped_books())}`?"
         )
-    file = build(_File, read_yaml(path), path)
-    markets = {market: _rates(prices, f"{path}: markets.{market}") for market, prices in file.markets.items()}
-    return Book(path.stem, file.provider, file.date, file.verified, file.note, markets, file.storage)
+    book = build(PriceBook, read_yaml(path), path)
+    book.name = path.stem
+    book.markets = {market: _rates(prices, f"{path}: markets.{market}") for market, prices in book.markets.items()}
+    return book
 
 
 def _rates(prices: dict[str, Any], where: str) -> dict[str, Decimal]:

@@ -1,25 +1,27 @@
-"""Project how long a stage will take on a card: from its work and the assumptions below, or from a measured run."""
+"""Project how long a stage will take on a GPU: from its work and the assumptions below, or from a measured run."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from stickgen.cost.catalogue import CARDS, CPU, DEFAULT_CARD, Card, known_card
-from stickgen.cost.corpus import Corpus, find_corpus, read_metrics
+from stickgen.cost.catalogue import CPU, DEFAULT_GPU, GPUS, Gpu, device_id
+from stickgen.cost.corpus import Corpus, find_corpus
+from stickgen.cost.graph import REPORT, listed_kind, read_metrics, variant_of
 from stickgen.cost.ledger import read_ledger
 from stickgen.files import read_json
 from stickgen.model.settings import Shape
 from stickgen.profiles import Params
 from stickgen.project import METRICS_VERSION, PHASES, Project
 from stickgen.sizing import Work, text_width, training_work
+from stickgen.stages import KINDS
 from stickgen.train.settings import Schedule
-
-LORA_KINDS = ("lora", "adapter")
 
 
 class Span(NamedTuple):
+    """A range of estimates."""
+
     low: float
     high: float
 
@@ -34,13 +36,14 @@ class Span(NamedTuple):
         return (self.low + self.high) / 2
 
 
-MATMUL_SHARE = Span(0.2, 0.4)  # Of the card's peak rate, while it multiplies matrices.
+MATMUL_SHARE = Span(0.2, 0.4)  # Of the GPU's peak rate, while it multiplies matrices.
 BANDWIDTH_SHARE = Span(0.3, 0.6)  # Of its memory bandwidth, while it does everything else.
-STEP_FLOOR_MS = Span(10, 30)  # A small network on a big card waits for Python and kernel launches.
+STEP_FLOOR_MS = Span(10, 30)  # A small network on a big GPU waits for Python and kernel launches.
 CHECKPOINT_GB_PER_S = Span(1, 4)  # Training waits for the copy to host memory. The file is written in the background.
 VALIDATIONS, VALIDATION_STEPS = 20, 5  # At most, in a stage; and the training steps that one takes as long as.
 MOST_ALIGNMENT_STEPS = 2000
 LOAD_SECONDS = Span(30, 120)  # Imports, loading, compiling and saving, in each stage that uses torch.
+QUICK_LOAD_SECONDS = Span(5, 20)  # In any other stage.
 POD_START_HOURS = Span(2 / 60, 6 / 60)
 MEASURED_SPREAD = 0.1  # Either side of a measured rate: hosts differ.
 ITEMS_PER_SECOND = {
@@ -54,7 +57,7 @@ SIZE_EXPONENT = 0.7  # A CPU's time grows more slowly than the FLOPs do: wider p
 OTHER_MEMORY_GB = 3.0  # The text encoder, the evaluator or sampling.
 
 ASSUMPTIONS = (
-    f"{MATMUL_SHARE.low:.0%} to {MATMUL_SHARE.high:.0%} of a card's peak rate, "
+    f"{MATMUL_SHARE.low:.0%} to {MATMUL_SHARE.high:.0%} of a GPU's peak rate, "
     f"{BANDWIDTH_SHARE.low:.0%} to {BANDWIDTH_SHARE.high:.0%} of its memory bandwidth, "
     f"at least {STEP_FLOOR_MS.low:g} to {STEP_FLOOR_MS.high:g} ms a step, "
     f"{LOAD_SECONDS.low:g} to {LOAD_SECONDS.high:g} s to load a stage "
@@ -83,39 +86,31 @@ class Rate:
     device: str
     devices: int
     frames_per_s: float
-    size: float  # FLOPs a frame with every weight trained, so that LoRA runs compare with the others.
+    size: float  # See `_size`.
     frames_per_step: float | None  # The benchmark records neither this nor the next.
     load_seconds: float | None  # The stage's time outside its training steps.
-    written: float
-
-    @property
-    def gpu(self) -> str:
-        card = known_card(self.device)
-        return card.id if card else self.device
+    written: float  # When its file was.
 
 
 def is_lora(stage: str) -> bool:
-    return stage.partition("@")[0] in LORA_KINDS
+    kind = listed_kind(stage)
+    return bool(kind and kind.function == "lora")
+
+
+def _size(stage: str, flops: float, frames: float) -> float:
+    """Return a network's FLOPs a frame as if every weight were trained, so that LoRA runs compare with the others."""
+    return flops / frames * (1.5 if is_lora(stage) else 1)
 
 
 def stage_rates(project: Project) -> list[Rate]:
     rates = []
-    for kind in ("pretrain", "sft", *LORA_KINDS):
+    for kind in (name for name in KINDS if KINDS[name].trains):
         for file in sorted(project.metrics(kind).parent.glob(f"{kind}-*.json")):
-            run = read_json(file, METRICS_VERSION)
-            if run.get("frames_per_s") and run.get("steps"):
-                rates.append(
-                    Rate(
-                        file.stem.replace("-", "@", 1),
-                        run["device_name"],
-                        run["devices"],
-                        run["frames_per_s"],
-                        run["flops_per_s"] / run["frames_per_s"] * (1.5 if kind in LORA_KINDS else 1),
-                        run["frames"] / run["steps"],
-                        max(0, run["seconds"] - run["train_seconds"]),
-                        file.stat().st_mtime,
-                    )
-                )
+            stage, run = file.stem.replace(f"{kind}-", f"{kind}@", 1), read_json(file, METRICS_VERSION)
+            if (speed := run.get("frames_per_s")) and run.get("steps"):
+                device, size = (run["device_name"], run["devices"]), _size(stage, run["flops_per_s"], speed)
+                per_step, load = run["frames"] / run["steps"], max(0, run["seconds"] - run["train_seconds"])
+                rates.append(Rate(stage, *device, speed, size, per_step, load, file.stat().st_mtime))
     return rates
 
 
@@ -123,17 +118,15 @@ def bench_rates(project: Project) -> list[Rate]:
     rates = []
     for file in sorted((project.state / "bench").glob("*.json")):
         run = read_json(file, METRICS_VERSION)
-        speed, written = run["train_frames_per_s"], file.stat().st_mtime
-        rates.append(
-            Rate(f"bench {file.stem}", run["device_name"], 1, speed, run["flops_per_s"] / speed, None, None, written)
-        )
+        speed, size = run["train_frames_per_s"], run["flops_per_s"] / run["train_frames_per_s"]
+        rates.append(Rate(f"bench {file.stem}", run["device_name"], 1, speed, size, None, None, file.stat().st_mtime))
     return rates
 
 
 def local_rates(project: Project, rates: Iterable[Rate]) -> list[Rate]:
     """Keep the rates of the device that this machine used last. A stage's metrics may have come from a pod."""
     rented = {(attempt.stage, attempt.gpu) for attempt in read_ledger(project) if attempt.outcome == "done"}
-    own = [rate for rate in rates if (rate.source, rate.gpu) not in rented]
+    own = [rate for rate in rates if (rate.source, device_id(rate.device)) not in rented]
     latest = max(own, key=lambda rate: rate.written, default=None)
     return [rate for rate in own if latest and rate.device == latest.device]
 
@@ -147,13 +140,6 @@ def closest(rates: Iterable[Rate], stage: str, size: float) -> Rate | None:
         return abs(math.log(rate.size / size)) + 0.1 * unlike
 
     return min(rates, key=distance, default=None)
-
-
-def variant_of(params: Params, stage: str) -> str | None:
-    kind, _, name = stage.partition("@")
-    if kind == "adapter" and name in params.adapters:
-        return params.adapters[name].variant
-    return name if name in params.variants else None
 
 
 class Forecast:
@@ -181,12 +167,11 @@ class Forecast:
 
     def training(self, stage: str) -> tuple[Shape, Schedule] | None:
         """Return a training stage's settings, or None for any other stage."""
-        kind, _, name = stage.partition("@")
-        variant = variant_of(self.params, stage)
-        if variant is None or kind not in (*PHASES, "adapter"):
+        kind, variant = listed_kind(stage), variant_of(self.params, stage)
+        if not (kind and kind.trains and variant):
             return None
-        schedules = self.params.adapters if kind == "adapter" else getattr(self.profile, kind)
-        return self.profile.model[variant], schedules[name]
+        *_, schedule = kind.arguments(replace(self.params, profile=self.profile_name), stage.partition("@")[2])
+        return self.profile.model[variant], schedule
 
     def work(self, stage: str) -> Work | None:
         """Return a training stage's work, or None for any other stage."""
@@ -198,24 +183,27 @@ class Forecast:
         return training_work(shape, schedule, self.text_width, drawn.clips, max(1, drawn.mean_frames))
 
     def memory_gb(self, stage: str) -> float:
-        work = self.work(stage)
-        return work.memory_gb if work else 0 if stage in ("ingest", "curate", "report") else OTHER_MEMORY_GB
+        """Project a stage's peak GPU memory."""
+        if work := self.work(stage):
+            return work.memory_gb
+        return 0 if (kind := listed_kind(stage)) and not kind.uses_device else OTHER_MEMORY_GB
 
     def estimate(self, stage: str, gpu: str, count: int = 1) -> Estimate | None:
-        """Project a stage's hours. None where nothing is known: a stage of the user's own, or training on a CPU pod."""
+        """Project a stage's hours. None for a stage that has no assumed rate, and for training on a CPU pod."""
         if (work := self.work(stage)) is None:
             seconds = self._other_seconds(stage)
             return Estimate(seconds.times(1 / 3600), "assumed rate") if seconds else None
         if gpu == CPU:
             return None
-        step = _step_seconds(work, CARDS.get(gpu, DEFAULT_CARD), count)
+        step = _step_seconds(work, GPUS.get(gpu, DEFAULT_GPU), count)
         load = LOAD_SECONDS.plus(self._pause_seconds(work, step)).plus(self._alignment_seconds(stage, work))
-        basis = "assumed rate" if gpu in CARDS else f"assumed rate of an {DEFAULT_CARD.name}"
-        if rate := closest((rate for rate in self.rates if rate.gpu == gpu), stage, _size(stage, work)):
+        basis = "assumed rate" if gpu in GPUS else f"assumed rate of an {DEFAULT_GPU.name}"
+        size = _size(stage, work.flops, work.frames)
+        if rate := closest((rate for rate in self.rates if device_id(rate.device) == gpu), stage, size):
             # The truth lies between the measured time a step and the measured FLOPs a second.
             frames = work.frames / work.steps
             same_time = (rate.frames_per_step or frames) / rate.frames_per_s
-            same_flops = frames * _size(stage, work) / count / (rate.frames_per_s * rate.size / rate.devices)
+            same_flops = frames * size / count / (rate.frames_per_s * rate.size / rate.devices)
             least, most = sorted((same_time, same_flops))
             low, high = (min(max(end, least), most) for end in step)
             step, basis = Span(low * (1 - MEASURED_SPREAD), high * (1 + MEASURED_SPREAD)), f"rate of {rate.source}"
@@ -233,15 +221,14 @@ class Forecast:
     def _alignment_seconds(self, stage: str, work: Work) -> Span:
         """Return the time for the small steps that train the prompt reader before pretraining."""
         kind, _, variant = stage.partition("@")
-        steps = (
-            min(MOST_ALIGNMENT_STEPS, self.profile.pretrain[variant].align * work.steps) if kind == "pretrain" else 0
-        )
-        return STEP_FLOOR_MS.times(steps / 1000)
+        share = self.profile.pretrain[variant].align if kind == "pretrain" else 0
+        return STEP_FLOOR_MS.times(min(MOST_ALIGNMENT_STEPS, share * work.steps) / 1000)
 
     def _other_seconds(self, stage: str) -> Span | None:
+        """Return the time of a stage that does not train the network, if it has an assumed rate."""
         kind = stage.partition("@")[0]
-        if kind == "report":
-            return Span(5, 20)
+        if kind == REPORT:
+            return QUICK_LOAD_SECONDS
         if kind == "evaluator":
             return STEP_FLOOR_MS.times(self.profile.evaluator.steps / 1000).plus(LOAD_SECONDS)
         if kind not in ITEMS_PER_SECOND:
@@ -250,7 +237,7 @@ class Forecast:
         sampled = len(PHASES) * (settings.seeds * min(settings.max_clips, clips) + settings.samples)
         items = {"embed": self.corpus.ingested.texts, "evaluate": sampled}.get(kind, clips)
         seconds = Span(items / ITEMS_PER_SECOND[kind].high, items / ITEMS_PER_SECOND[kind].low)
-        return seconds.plus(LOAD_SECONDS if kind in ("embed", "evaluate") else Span(5, 20))
+        return seconds.plus(LOAD_SECONDS if KINDS[kind].uses_device else QUICK_LOAD_SECONDS)
 
     def local(self, stage: str) -> LocalEstimate | None:
         """Project the stage on this machine, at the speed measured here. None until something has been measured."""
@@ -258,7 +245,7 @@ class Forecast:
         if (work := self.work(stage)) is None:
             same_work = last and self._clips is None and self.profile_name == self.params.profile
             return LocalEstimate(last.get("device_name", CPU), last["seconds"], "its last run") if same_work else None
-        rates, size = local_rates(self.project, self.rates), _size(stage, work)
+        rates, size = local_rates(self.project, self.rates), _size(stage, work.flops, work.frames)
         if (rate := closest(rates, stage, size)) is None:
             return None
         timed = closest((other for other in rates if other.load_seconds is not None), stage, size)
@@ -270,16 +257,11 @@ class Forecast:
         return LocalEstimate(rate.device, load + seconds, f"rate of {rate.source}")
 
 
-def _step_seconds(work: Work, card: Card, count: int) -> Span:
+def _step_seconds(work: Work, gpu: Gpu, count: int) -> Span:
     """Add a step's matrix products, bound by FLOPs, to its other kernels, bound by memory bandwidth."""
-    multiplying = (work.flops / count + work.update_flops) / work.steps / (card.tflops * 1e12)
-    moving = (work.activation_bytes / count + work.update_bytes) / work.steps / (card.bandwidth_gb_s * 1e9)
+    multiplying = (work.flops / count + work.update_flops) / work.steps / (gpu.tflops * 1e12)
+    moving = (work.activation_bytes / count + work.update_bytes) / work.steps / (gpu.bandwidth_gb_s * 1e9)
     return Span(
         max(STEP_FLOOR_MS.low / 1000, multiplying / MATMUL_SHARE.high + moving / BANDWIDTH_SHARE.high),
         max(STEP_FLOOR_MS.high / 1000, multiplying / MATMUL_SHARE.low + moving / BANDWIDTH_SHARE.low),
     )
-
-
-def _size(stage: str, work: Work) -> float:
-    """Return a stage's FLOPs a frame, as `Rate.size` counts them."""
-    return work.flops / work.frames * (1.5 if is_lora(stage) else 1)

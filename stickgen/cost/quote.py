@@ -6,29 +6,17 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from stickgen.cost.catalogue import CARDS, CPU, known_card
-from stickgen.cost.config import Config, load_config
-from stickgen.cost.corpus import read_metrics
-from stickgen.cost.graph import Graph, read_graph, select, with_upstream
-from stickgen.cost.ledger import Attempt
-from stickgen.cost.prices import (
-    HOURS_A_MONTH,
-    INTERRUPTIBLE,
-    REFERENCE_BOOK,
-    REFERENCE_HOURS,
-    REFERENCE_NOTE,
-    Book,
-    exact,
-    load_book,
-    rent,
-)
-from stickgen.cost.projection import ASSUMPTIONS, LOAD_SECONDS, POD_START_HOURS, Forecast, Span, variant_of
-from stickgen.errors import StickgenError, nearest
-from stickgen.profiles import Params
+from stickgen.cost import prices
+from stickgen.cost.catalogue import CPU, GPUS, device_id
+from stickgen.cost.config import SPOT_NOTE, Config, load_config
+from stickgen.cost.graph import REPORT, Graph, read_graph, read_metrics, variant_of
+from stickgen.cost.ledger import Attempt, spent
+from stickgen.cost.prices import INTERRUPTIBLE, REFERENCE_HOURS, PriceBook, exact, load_book, rent
+from stickgen.cost.projection import ASSUMPTIONS, LOAD_SECONDS, POD_START_HOURS, Estimate, Forecast, Span
+from stickgen.cost.storage import StoragePlan
 
 INTERRUPTIONS_PER_HOUR = 0.1  # An assumption: no provider publishes one.
-SHARED = "shared"
-SPOT_WITHDRAWN = "cost.spot_instances is true, but RunPod has withdrawn spot pods: these are on-demand prices."
+SHARED = "shared"  # Stands for the variant of a stage that all variants share.
 
 
 @dataclass(frozen=True)
@@ -43,13 +31,17 @@ class Usd:
     def of(cls, amount: Decimal | None) -> "Usd":
         return cls(unknown=1) if amount is None else cls(amount, amount)
 
+    @property
+    def middle(self) -> Decimal:
+        return (self.low + self.high) / 2
+
     def __add__(self, other: "Usd") -> "Usd":
         return Usd(self.low + other.low, self.high + other.high, self.unknown + other.unknown)
 
 
 @dataclass(frozen=True)
 class Line:
-    """One stage on one card."""
+    """One row of a quote: a stage on a GPU. `basis` says where its figures come from."""
 
     stage: str
     variant: str
@@ -77,11 +69,11 @@ def total_hours(lines: Iterable[Line]) -> Span:
 @dataclass(frozen=True)
 class Quote:
     kind: str
-    book: Book
+    book: PriceBook
     market: str
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
-    stand_ins: Sequence[str] = ()  # The variants that only borrow their names.
+    stand_ins: Sequence[str] = ()  # The variants that are narrower than the full-sized models of their names.
     volume_gb: float = 0
     months: float = 0
     wall_hours: float = 0  # From the first pod's start to the last one's end, at most.
@@ -94,6 +86,9 @@ class Quote:
     def total(self) -> Usd:
         return total_usd(self.lines) + self.storage
 
+    def lines_of(self, stages: Sequence[str]) -> list[Line]:
+        return [line for line in self.lines if line.stage in stages]
+
     def by_variant(self) -> dict[str, list[Line]]:
         names = (SHARED, *(line.variant for line in self.lines))
         groups = {name: [line for line in self.lines if line.variant == name] for name in names}
@@ -102,7 +97,7 @@ class Quote:
     def with_volume(self, gb: float, months: float | None = None) -> "Quote":
         """Add a volume that is kept for `months`, or else for the run's length in whole hours."""
         if months is None:
-            months = math.ceil(self.wall_hours) / HOURS_A_MONTH
+            months = math.ceil(self.wall_hours) / prices.HOURS_A_MONTH
         return replace(self, volume_gb=gb, months=months)
 
     def with_margin(self, margin: float) -> "Quote":
@@ -127,48 +122,32 @@ def interruptions(hours: float, checkpoint_seconds: float | None) -> Interruptio
 
 
 @dataclass(frozen=True)
-class Job:
-    pod: Hashable  # Jobs that ask for the same pod can follow one another on it.
+class Task:
+    pod: Hashable  # Tasks that ask for the same pod can follow one another on it.
     hours: float
     upstream: Sequence[str] = ()
 
 
-def schedule(jobs: Mapping[str, Job], at_once: int, start_hours: float) -> tuple[set[str], float]:
-    """Return the jobs that must start a pod, and the hours until the last one ends. No pod is kept idle."""
-    slots: list[tuple[float, Hashable]] = [(0.0, None)] * min(at_once, len(jobs))  # When free, and the pod it holds.
+def simulate_run(tasks: Mapping[str, Task], at_once: int, start_hours: float) -> tuple[set[str], float]:
+    """Return the tasks that must start a pod, and the hours until the last one ends. No pod is kept idle."""
+    slots: list[tuple[float, Hashable]] = [(0.0, None)] * min(at_once, len(tasks))  # When free, and the pod it holds.
     ends: dict[str, float] = {}
     starters = set()
-    while len(ends) < len(jobs):
+    while len(ends) < len(tasks):
         options = []
-        for order, (name, job) in enumerate(jobs.items()):
-            waits_for = [ends.get(other) for other in job.upstream if other in jobs]
+        for order, (name, task) in enumerate(tasks.items()):
+            waits_for = [ends.get(other) for other in task.upstream if other in tasks]
             if name not in ends and None not in waits_for:
                 ready = max((end or 0.0 for end in waits_for), default=0.0)
                 for slot, (free, pod) in enumerate(slots):
-                    fresh = pod != job.pod or free < ready
+                    fresh = pod != task.pod or free < ready
                     options.append((max(ready, free) + fresh * start_hours, fresh, order, slot, name))
         begins, fresh, _, slot, name = min(options)
-        ends[name] = begins + jobs[name].hours
-        slots[slot] = (ends[name], jobs[name].pod)
+        ends[name] = begins + tasks[name].hours
+        slots[slot] = (ends[name], tasks[name].pod)
         if fresh:
             starters.add(name)
     return starters, max(ends.values(), default=0.0)
-
-
-def choose_stages(
-    graph: Graph, params: Params, targets: Sequence[str], variants: Sequence[str], upstream: bool = False
-) -> list[str]:
-    """Return the named stages of the named variants, with the shared stages they need, or with all that they need."""
-    for name in set(variants) - set(params.variants):
-        raise StickgenError(f"There is no variant {name!r}. Did you mean `{nearest(name, params.variants)}`?")
-    named = select(graph, targets) if targets else list(graph)
-    if variants:
-        shared = (None,) if targets else ()  # Otherwise the report would bring in every variant.
-        named = [stage for stage in named if variant_of(params, stage) in (*variants, *shared)]
-    if not named:
-        raise StickgenError(f"No stage is both {' or '.join(targets)} and of {' or '.join(variants)}. Drop one option.")
-    needed = with_upstream(graph, named)
-    return [stage for stage in needed if upstream or stage in named or variant_of(params, stage) is None]
 
 
 @dataclass(frozen=True)
@@ -178,17 +157,21 @@ class Pricer:
     forecast: Forecast
     config: Config
     graph: Graph
-    book: Book
+    book: PriceBook
     market: str
 
-    def at_plan_prices(self) -> "Pricer":
-        book = load_book(REFERENCE_BOOK)
+    @property
+    def storage(self) -> StoragePlan:
+        return StoragePlan(self.forecast, self.config, self.graph)
+
+    def at_reference_prices(self) -> "Pricer":
+        book = load_book(prices.REFERENCE_BOOK)
         return replace(self, book=book, market=book.market())
 
     def reference(self, stages: Sequence[str]) -> Quote:
         planned = [(stage, *REFERENCE_HOURS[stage]) for stage in stages if stage in REFERENCE_HOURS]
-        lines = [self._line(stage, gpu, 1, Span(hours, hours), "the plan") for stage, gpu, hours in planned]
-        notes = [REFERENCE_NOTE]
+        lines = [self.line(stage, gpu, 1, Span(hours, hours), "the plan") for stage, gpu, hours in planned]
+        notes = [prices.REFERENCE_NOTE]
         if left_out := dict.fromkeys(stage.partition("@")[0] for stage in stages if stage not in REFERENCE_HOURS):
             notes.append(f"It has no hours for {', '.join(left_out)}.")
         return Quote("reference", self.book, self.market, lines, notes)
@@ -196,33 +179,23 @@ class Pricer:
     def projected(self, stages: Sequence[str], at_once: int = 1) -> Quote:
         pods = {stage: self.pod_for(stage) for stage in stages}
         estimates = {stage: self.forecast.estimate(stage, *pods[stage]) for stage in stages}
-        jobs = {
-            stage: Job(pods[stage], estimate.hours.high, self.graph[stage].upstream)
+        tasks = {
+            stage: Task(pods[stage], estimate.hours.high, self.graph[stage].upstream)
             for stage, estimate in estimates.items()
-            if estimate and stage != "report"
+            if estimate and stage != REPORT
         }
-        starters, wall_hours = schedule(jobs, at_once, POD_START_HOURS.high)
+        starters, wall_hours = simulate_run(tasks, at_once, POD_START_HOURS.high)
         lines = []
         for stage, estimate in estimates.items():
             if estimate is None:
-                lines.append(self._line(stage, *pods[stage], None, "cannot be projected"))
-                continue
-            if stage not in jobs:
+                lines.append(self.line(stage, *pods[stage], None, "cannot be projected"))
+            elif stage == REPORT:
                 lines.append(Line(stage, SHARED, CPU, 1, estimate.hours, Usd(), "runs on this machine"))
-                continue
-            hours, basis, (gpu, count) = estimate.hours, estimate.basis, pods[stage]
-            if self.market in INTERRUPTIBLE:
-                hours = Span(*(end + interruptions(end, self.checkpoint_seconds(stage)).lost_hours for end in hours))
-            if stage in starters:
-                hours, basis = hours.plus(POD_START_HOURS), f"{basis}, starts a pod"
-            if gpu in CARDS and not CARDS[gpu].fits(self.forecast.memory_gb(stage) / count):
-                basis += ", batch split to fit"
-            if (self.book.rate(gpu, self.market) or 0) * count > self.config.cost.max_cost_per_hour:
-                basis += ", over cost.max_cost_per_hour"
-            lines.append(self._line(stage, gpu, count, hours, basis))
+            else:
+                lines.append(self._rented(stage, estimate, starts_pod=stage in starters))
         notes = [
             f"Profile {self.forecast.profile_name}, on {self.forecast.corpus.label}.",
-            f"Until a run on that card has been measured: {ASSUMPTIONS}.",
+            f"Until a run on that GPU has been measured: {ASSUMPTIONS}.",
             f"Pods started: {len(starters)}, {at_once} at a time, ending within {wall_hours:.1f} h.",
         ]
         if self.forecast.profile.embed.encoder == "hf":
@@ -230,17 +203,27 @@ class Pricer:
         if self.market in INTERRUPTIBLE:
             notes.append(f"Includes the work lost to an interruption every {1 / INTERRUPTIONS_PER_HOUR:g} h (assumed).")
         elif self.config.cost.spot_instances:
-            notes.append(SPOT_WITHDRAWN)
+            notes.append(SPOT_NOTE)
         stand_ins = [name for name, shape in self.forecast.profile.model.items() if shape.stand_in]
         return Quote("projected", self.book, self.market, lines, notes, stand_ins, wall_hours=wall_hours)
+
+    def _rented(self, stage: str, estimate: Estimate, starts_pod: bool) -> Line:
+        hours, basis, (gpu, count) = estimate.hours, estimate.basis, self.pod_for(stage)
+        hours = Span(*(end + self.interruptions(stage, end).lost_hours for end in hours))
+        if starts_pod:
+            hours, basis = hours.plus(POD_START_HOURS), f"{basis}, starts a pod"
+        if not self.fits(stage, gpu, count):
+            basis += ", batch split to fit"
+        if (self.rate(gpu) or 0) * count > self.config.cost.hourly_cap:
+            basis += ", over cost.max_cost_per_hour"
+        return self.line(stage, gpu, count, hours, basis)
 
     def measured(self, stages: Sequence[str]) -> Quote:
         lines = []
         for stage in stages:
             if run := read_metrics(self.forecast.project, stage):
-                device, hours = run.get("device_name", CPU), run["seconds"] / 3600
-                card = known_card(device)
-                line = self._line(stage, card.id if card else device, run.get("devices", 1), Span(hours, hours), "")
+                device, hours = device_id(run.get("device_name", CPU)), run["seconds"] / 3600
+                line = self.line(stage, device, run.get("devices", 1), Span(hours, hours), "")
                 if run["device"] == "cuda":
                     lines.append(replace(line, basis="at the book's rate"))
                 else:
@@ -260,34 +243,41 @@ class Pricer:
             hours = sum(attempt.seconds for attempt in tries) / 3600
             outcomes = [f"{times} {outcome}" for outcome, times in Counter(one.outcome for one in tries).items()]
             source = min(tries, key=lambda attempt: attempt.billed).basis
-            line = self._line(stage, gpu, count, Span(hours, hours), f"{', '.join(outcomes)}; {source}")
-            usd = sum((attempt.usd for attempt in tries), Decimal(0))
-            paid = Usd.of(usd) if any(one.priced for one in tries) else Usd(unknown=1)
+            line = self.line(stage, gpu, count, Span(hours, hours), f"{', '.join(outcomes)}; {source}")
+            paid = Usd.of(spent(tries) if any(one.priced for one in tries) else None)
             lines.append(replace(line, usd=paid, pending=not host and not all(one.billed for one in tries)))
         note = "From the ledger, at each pod's own rate, with start-up and failed attempts."
         return Quote("paid", self.book, self.market, lines, [note if lines else "The ledger has no remote run."])
 
     def pod_for(self, stage: str) -> tuple[str, int]:
-        """Return the card that `stickgen run` asks for first: the tier's first with a price within the hourly cap."""
+        """Return the GPU that `stickgen run` asks for first: the tier's first with a price within the hourly cap."""
         tier = self.config.tier(stage)
-        priced = {gpu: rate for gpu in tier.gpus if (rate := self.book.rate(gpu, self.market)) is not None}
-        within = [gpu for gpu, rate in priced.items() if rate * tier.count <= self.config.cost.max_cost_per_hour]
-        return next(iter(within or priced), tier.first), tier.count if tier.gpus else 1
+        priced = {gpu: rate for gpu in tier.gpus if (rate := self.rate(gpu)) is not None}
+        within = [gpu for gpu, rate in priced.items() if rate * tier.count <= self.config.cost.hourly_cap]
+        return next(iter(within or priced), tier.first), tier.count
 
-    def checkpoint_seconds(self, stage: str) -> float | None:
-        return self.forecast.params.runtime.checkpoint_seconds if self.forecast.training(stage) else None
+    def rate(self, gpu: str) -> Decimal | None:
+        return self.book.rate(gpu, self.market)
 
-    def _line(self, stage: str, gpu: str, count: int, hours: Span | None, basis: str) -> Line:
-        rate = self.book.rate(gpu, self.market)
+    def fits(self, stage: str, gpu: str, count: int) -> bool:
+        return gpu not in GPUS or GPUS[gpu].fits(self.forecast.memory_gb(stage) / count)
+
+    def interruptions(self, stage: str, hours: float) -> Interruptions:
+        if self.market not in INTERRUPTIBLE:
+            return Interruptions()
+        checkpoint_seconds = self.forecast.params.runtime.checkpoint_seconds
+        return interruptions(hours, checkpoint_seconds if self.forecast.training(stage) else None)
+
+    def line(self, stage: str, gpu: str, count: int, hours: Span | None, basis: str) -> Line:
         usd = Usd(unknown=1)
-        if hours is not None and rate is not None:
+        if hours is not None and (rate := self.rate(gpu)) is not None:
             usd = Usd(rent(hours.low, rate, count), rent(hours.high, rate, count))
         return Line(stage, variant_of(self.forecast.params, stage) or SHARED, gpu, count, hours, usd, basis)
 
 
-def open_pricer(forecast: Forecast, prices: str | None = None, market: str | None = None) -> Pricer:
+def open_pricer(forecast: Forecast, book_name: str | None = None, market: str | None = None) -> Pricer:
     """Return a pricer with the named price book, or else the one in runpod/config.yaml."""
     config, graph = load_config(forecast.project), read_graph(forecast.project)
     config.check(graph)
-    book = load_book(prices) if prices else config.book()
+    book = load_book(book_name) if book_name else config.book()
     return Pricer(forecast, config, graph, book, book.market(market))

@@ -1,20 +1,21 @@
-"""Disk space as budgeted, projected and taken, and the checks before and after a stage."""
+"""Compare budgeted, projected and actual disk space, and check it before and after a stage."""
 
 import json
 import math
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 
-from stickgen.cost.config import Config, load_config
-from stickgen.cost.corpus import Corpus, Size, files_under, from_raw, read_metrics, size_of, text_size
-from stickgen.cost.graph import cache_folder, read_graph
+from stickgen.cost.config import CONFIG, Config, load_config
+from stickgen.cost.corpus import Corpus, Size, files_under, from_raw, size_of, text_size
+from stickgen.cost.graph import REPORT, open_repo, read_metrics
 from stickgen.cost.projection import Forecast
 from stickgen.errors import StickgenError
 from stickgen.files import damaged
 from stickgen.motion.skeleton import JOINTS
-from stickgen.profiles import Params, load_params
+from stickgen.profiles import Params
 from stickgen.project import PHASES, Project
 from stickgen.sizing import FEATURES, Work, training_work
 
@@ -29,11 +30,57 @@ SQLITE_OVERHEAD = 1.07
 SAMPLE_BYTES = 300e3
 
 
-@dataclass(frozen=True)
+@dataclass
 class Usage:
-    budget_gb: float
-    projected_gb: float
+    budget_gb: float = 0
+    projected_gb: float = 0
     actual_gb: float = 0
+
+
+@dataclass(frozen=True)
+class StoragePlan:
+    """The disk space that a project takes once all of `stages` have run, and the volume to rent for it."""
+
+    forecast: Forecast
+    config: Config
+    stages: Collection[str]
+
+    def usage(self) -> dict[str, Usage]:
+        """Return each class of files, and then their total."""
+        project = self.forecast.project
+        classes = {name: Usage(actual_gb=gb) for name, gb in actual_gb(project, self.stages).items()}
+        classes["raw"].budget_gb = self.config.training.network_volume.raw_gb
+        classes["raw"].projected_gb = self.forecast.corpus.raw_bytes / GB
+        classes["other"].budget_gb = ENVIRONMENT_GB
+        for stage in self.stages:
+            usage = classes[output_of(project, stage)[0]]
+            usage.budget_gb += self.config.budget_gb(stage)
+            usage.projected_gb += _kept_bytes(self.forecast, stage) / GB
+        total = Usage(*map(sum, zip(*map(astuple, classes.values()), strict=True)))
+        return {**classes, "total": total}
+
+    @cached_property
+    def needed_gb(self) -> float:
+        """What a volume must hold: every class, the largest stage's checkpoints, and the pods' packages."""
+        kept = self.forecast.corpus.raw_bytes + sum(_kept_bytes(self.forecast, stage) for stage in self.stages)
+        checkpoints = max((_checkpoint_bytes(self.forecast, stage) for stage in self.stages), default=0)
+        return (kept + checkpoints) / GB + ENVIRONMENT_GB
+
+    @property
+    def recommended_gb(self) -> int:
+        return volume_for(self.needed_gb)
+
+    @property
+    def volume_gb(self) -> int:
+        """The configured size, or else the recommended one."""
+        return self.config.training.network_volume.size_gb or self.recommended_gb
+
+    def warnings(self) -> list[str]:
+        found = [over_budget(self.forecast.project, stage, self.config) for stage in self.stages]
+        if self.volume_gb != self.recommended_gb:
+            fit = "too small for the projection" if self.volume_gb < self.needed_gb else "not the recommended size"
+            found.append(f"training.network_volume.size_gb is {self.volume_gb}, which is {fit}.")
+        return [warning for warning in found if warning]
 
 
 def output_of(project: Project, stage: str) -> tuple[str, Path | None]:
@@ -48,6 +95,7 @@ def output_of(project: Project, stage: str) -> tuple[str, Path | None]:
         "adapter": ("checkpoints", project.models / "adapters" / name),
         "evaluator": ("checkpoints", project.models / "evaluator"),
         "evaluate": ("other", project.reports / name),
+        REPORT: ("other", project.reports / "index.html"),
     }.get(kind, ("other", None))
 
 
@@ -98,23 +146,12 @@ def _one_step(forecast: Forecast, stage: str) -> Work | None:
     return training_work(*training, forecast.text_width, 1, 1) if training else None
 
 
-def projected_usage(forecast: Forecast, config: Config, stages: Iterable[str]) -> dict[str, Usage]:
-    """Project each class once every stage has run."""
-    budget, projected = dict.fromkeys(CLASSES, 0.0), dict.fromkeys(CLASSES, 0.0)
-    budget["raw"], projected["raw"] = config.raw_budget_gb, forecast.corpus.raw_bytes / GB
-    budget["other"] = ENVIRONMENT_GB
-    for stage in stages:
-        name = output_of(forecast.project, stage)[0]
-        budget[name] += config.budget_gb(stage)
-        projected[name] += _kept_bytes(forecast, stage) / GB
-    return {name: Usage(budget[name], projected[name]) for name in CLASSES}
-
-
 def actual_gb(project: Project, stages: Iterable[str]) -> dict[str, float]:
     """Measure each class. A linked file counts once, and cached versions that dvc.lock has dropped are `other`."""
     from dvc.utils.serialize import load_yaml
 
-    cache, lock = cache_folder(project), project.root / "dvc.lock"
+    with open_repo(project) as repo:
+        cache, lock = Path(repo.cache.local_cache_dir or project.root / ".dvc" / "cache"), project.root / "dvc.lock"
     locked = load_yaml(str(lock)).get("stages", {}) if lock.is_file() else {}
     places = [("raw", project.raw), ("processed", project.state / "cache" / "takes")]
     places += [("embedded", project.state / "cache" / "text")]
@@ -133,14 +170,8 @@ def actual_gb(project: Project, stages: Iterable[str]) -> dict[str, float]:
     return totals
 
 
-def usage(forecast: Forecast, config: Config, stages: Collection[str]) -> dict[str, Usage]:
-    actual = actual_gb(forecast.project, stages)
-    return {
-        name: replace(one, actual_gb=actual[name]) for name, one in projected_usage(forecast, config, stages).items()
-    }
-
-
 def _cached(cache: Path, out: dict[str, str]) -> Iterator[Path]:
+    """Yield the files in DVC's cache for one output of dvc.lock."""
     if md5 := out.get("md5"):
         yield (file := cache / "files" / "md5" / md5[:2] / md5[2:])
         if md5.endswith(".dir") and file.is_file():
@@ -155,21 +186,6 @@ def _cached(cache: Path, out: dict[str, str]) -> Iterator[Path]:
 def volume_for(gb: float) -> int:
     """Return the nearest 10 GB that leaves 30% free, rounded up instead where that would leave under 25%."""
     return 10 * max(1, round(gb / (1 - FREE_SHARE) / 10), math.ceil(gb / 0.75 / 10))
-
-
-def needed_gb(forecast: Forecast, config: Config, stages: Collection[str]) -> float:
-    """Project what a volume must hold: every class, the pods' packages, and the largest stage's checkpoints."""
-    kept = sum(one.projected_gb for one in projected_usage(forecast, config, stages).values())
-    return kept + ENVIRONMENT_GB + max((_checkpoint_bytes(forecast, stage) for stage in stages), default=0) / GB
-
-
-def recommended_volume(forecast: Forecast, config: Config, stages: Collection[str]) -> int:
-    return volume_for(needed_gb(forecast, config, stages))
-
-
-def recommended_volume_gb(project: Project) -> int:
-    """Return the volume to rent for the whole graph in the active profile."""
-    return recommended_volume(Forecast(project, load_params(project)), load_config(project), read_graph(project))
 
 
 def size_text(gb: float) -> str:
@@ -209,11 +225,10 @@ def over_budget(project: Project, stage: str, config: Config | None = None) -> s
         folder, config = output_of(project, stage)[1], config or load_config(project)
     except StickgenError as error:  # An error now would make DVC discard the finished stage.
         return f"{stage} is done, but its storage budget could not be checked: {error}"
-    output = size_of(folder or project.reports / "index.html") if folder or stage == "report" else 0
-    taken = (COPIES * output + size_of(project.resume(stage))) / GB
+    taken = (COPIES * (size_of(folder) if folder else 0) + size_of(project.resume(stage))) / GB
     if taken <= (budget := config.budget_gb(stage)):
         return None
     return (
         f"{stage} takes {size_text(taken)} with its copy in DVC's cache, over its budget of {size_text(budget)}. "
-        f"Its output is kept. Raise stages.{stage}.budget_gb in {config.path.relative_to(project.root)}."
+        f"Its output is kept. Raise stages.{stage}.budget_gb in {CONFIG}."
     )

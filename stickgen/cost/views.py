@@ -2,15 +2,16 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from stickgen.cost.catalogue import short_name
-from stickgen.cost.prices import HOURS_A_MONTH, REFERENCE_NOTE, Book, cents
-from stickgen.cost.projection import Forecast, Span
-from stickgen.cost.quote import Line, Quote, Usd, total_hours, total_usd
-from stickgen.cost.storage import ENVIRONMENT_GB, FREE_SHARE, Usage, size_text
+from stickgen.cost.catalogue import gpu_text
+from stickgen.cost.prices import HOURS_A_MONTH, REFERENCE_NOTE, PriceBook, cents
+from stickgen.cost.projection import Span
+from stickgen.cost.quote import Line, Pricer, Quote, Usd, total_hours, total_usd
+from stickgen.cost.storage import ENVIRONMENT_GB, FREE_SHARE, size_text
 from stickgen.tables import Table
 
 UNKNOWN = "unknown"
@@ -34,9 +35,11 @@ def usd_text(usd: Usd) -> str:
 def hours_text(hours: Span | None) -> str:
     if hours is None:
         return UNKNOWN
-    digits = (
-        0 if hours.low == hours.high == int(hours.high) else 3 if hours.high < 0.1 and hours.low == hours.high else 2
-    )
+    digits = 2
+    if hours.low == hours.high == int(hours.high):
+        digits = 0
+    elif hours.low == hours.high < 0.1:
+        digits = 3
     return _range(f"{hours.low:,.{digits}f}", f"{hours.high:,.{digits}f}")
 
 
@@ -46,8 +49,12 @@ def duration_text(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def gpu_text(gpu: str, count: int = 1) -> str:
-    return short_name(gpu) if count == 1 else f"{count} x {short_name(gpu)}"
+def total_usd_text(lines: Iterable[Line]) -> str:
+    return usd_text(total_usd(lines))
+
+
+def total_time_text(lines: Iterable[Line]) -> str:
+    return duration_text(total_hours(lines).high * 3600)
 
 
 def number(amount: Decimal | None, places: int = 4) -> float | None:
@@ -65,7 +72,7 @@ def hours_json(hours: Span | None) -> dict[str, float | None]:
     return {"hours": round(hours.high, 5) if hours else None, "hours_low": round(hours.low, 5) if hours else None}
 
 
-def book_json(book: Book, market: str) -> dict[str, Any]:
+def book_json(book: PriceBook, market: str) -> dict[str, Any]:
     return {
         "prices": book.name,
         "provider": book.provider,
@@ -115,12 +122,12 @@ def quote_csv(quote: Quote) -> str:
     writer.writerow(CSV_COLUMNS)
     for row in rows:
         row |= {"kind": quote.kind, "prices": quote.book.label(quote.market), "date": quote.book.date}
-        writer.writerow(_inert(row.get(column, "")) for column in CSV_COLUMNS)
+        writer.writerow(_csv_cell(row.get(column, "")) for column in CSV_COLUMNS)
     return out.getvalue()
 
 
-def _inert(cell: Any) -> Any:
-    """Keep a spreadsheet from taking text for a formula."""
+def _csv_cell(cell: Any) -> Any:
+    """Escape text that a spreadsheet would take for a formula."""
     if cell is None:
         return UNKNOWN
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
@@ -136,14 +143,14 @@ def volume_text(quote: Quote) -> str:
     return f"{quote.volume_gb:g} GB for {quote.months:.3g} month{'' if quote.months == 1 else 's'}"
 
 
-def keeping_text(quote: Quote) -> str:
+def monthly_text(quote: Quote) -> str:
     month = usd_text(Usd.of(quote.book.volume_usd(quote.volume_gb)))
     return f"The volume bills until it is deleted: {month} USD for each month that it is kept."
 
 
 def quote_table(quote: Quote) -> Table:
     def summed(name: str, lines: Sequence[Line]) -> list[str]:
-        return [name, "", hours_text(total_hours(lines)), usd_text(total_usd(lines)), ""]
+        return [name, "", hours_text(total_hours(lines)), total_usd_text(lines), ""]
 
     rows = []
     for variant, lines in quote.by_variant().items():
@@ -158,31 +165,42 @@ def quote_table(quote: Quote) -> Table:
         rows.append(["storage", "", "", usd_text(quote.storage), volume_text(quote)])
     rows.append(["total", "", "", usd_text(quote.total), "bill pending" * any(line.pending for line in quote.lines)])
     title = f"{quote.kind.capitalize()} cost. Prices: {quote.book.label(quote.market)}"
-    notes = [*quote.notes, *filter(None, [keeping_text(quote) if quote.wall_hours else "", quote.book.note])]
+    notes = [*quote.notes, *filter(None, [monthly_text(quote) if quote.wall_hours else "", quote.book.note])]
     return Table(title, ["Stage", "GPU", "Hours", "USD", "Basis"], "<<>><", rows, notes)
 
 
 def summary(quote: Quote) -> str:
-    """Sum a quote up, to stand beside a table of another kind."""
+    """Return a quote's totals in a sentence, to show under a table of another kind."""
     stages = len({line.stage for line in quote.lines})
     text = f"{quote.kind.capitalize()}, {stages} stage{'s' * (stages != 1)}: "
     if quote.kind == "measured":
-        return f"{text}{duration_text(total_hours(quote.lines).high * 3600)}."
+        return f"{text}{total_time_text(quote.lines)}."
     prices = "" if quote.kind == "paid" else f" at {quote.book.label(quote.market)}"
-    text += f"{hours_text(total_hours(quote.lines))} h, {usd_text(total_usd(quote.lines))} USD of compute{prices}"
+    text += f"{hours_text(total_hours(quote.lines))} h, {total_usd_text(quote.lines)} USD of compute{prices}"
     text += ", bill pending." if any(line.pending for line in quote.lines) else "."
     return f"{text}\n{REFERENCE_NOTE}" if quote.kind == "reference" else text
 
 
-def total_usage(usage: Mapping[str, Usage]) -> Usage:
-    return Usage(
-        *(sum(getattr(one, key) for one in usage.values()) for key in ("budget_gb", "projected_gb", "actual_gb"))
-    )
+def storage_json(pricer: Pricer) -> dict[str, Any]:
+    plan = pricer.storage
+    sizes = {name: {key: round(gb, 6) for key, gb in asdict(one).items()} for name, one in plan.usage().items()}
+    return {
+        "version": VERSION,
+        **book_json(pricer.book, pricer.market),
+        "profile": pricer.forecast.profile_name,
+        "corpus": pricer.forecast.corpus.label,
+        "total": sizes.pop("total"),
+        "classes": sizes,
+        "needed_gb": round(plan.needed_gb, 6),
+        "recommended_volume_gb": plan.recommended_gb,
+        "usd_per_month": number(pricer.book.volume_usd(plan.recommended_gb)),
+        "warnings": plan.warnings(),
+    }
 
 
-def storage_table(forecast: Forecast, usage: Mapping[str, Usage], volume_gb: int, book: Book) -> Table:
-    rows = []
-    for name, one in {**usage, "total": total_usage(usage)}.items():
+def storage_table(pricer: Pricer) -> Table:
+    forecast, book, volume_gb, rows = pricer.forecast, pricer.book, pricer.storage.recommended_gb, []
+    for name, one in pricer.storage.usage().items():
         flag = "over budget" if one.actual_gb > one.budget_gb else "projected over" * (one.projected_gb > one.budget_gb)
         rows.append([name, size_text(one.budget_gb), size_text(one.projected_gb), size_text(one.actual_gb), flag])
     month, idle = (usd_text(Usd.of(book.volume_usd(volume_gb, idle=idle))) for idle in (False, True))

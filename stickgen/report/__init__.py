@@ -1,1 +1,1 @@
-"""The report page and tables, made from other stages' files."""
+"""Make the report page and tables from the other stages' files. Start reading at `stage.report`."""

@@ -1,4 +1,4 @@
-"""What each stage and size gained on held-out takes, with a paired bootstrap interval (Efron 1979) over the takes.
+"""Measure what each stage and size gained on held-out takes, with a paired bootstrap interval (Efron 1979).
 
 Whole takes are resampled, because the clips of one take are not independent. The intervals leave out the variation
 between training runs.
@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from stickgen.cost.corpus import read_metrics
-from stickgen.cost.quote import Line, Quote, total_hours, total_usd
-from stickgen.cost.views import duration_text, usd_text
+from stickgen.cost.graph import read_metrics
+from stickgen.cost.quote import Quote
+from stickgen.cost.views import total_time_text, total_usd_text
 from stickgen.files import damaged, read_json
 from stickgen.motion.skeleton import Array
 from stickgen.profiles import Params
-from stickgen.project import Project
+from stickgen.project import PHASES, Project
 from stickgen.sizing import parameters
 from stickgen.tables import Table
 
@@ -54,7 +54,7 @@ class Gain:
 
     name: str  # sft@VARIANT, lora@VARIANT, or size@VARIANT for its SFT against the next smaller size's.
     against: str
-    stages: tuple[str, ...]  # Those whose cost bought it.
+    stages: tuple[str, ...]  # Those whose cost is shown beside it.
     takes: int
     figures: dict[str, Interval]  # Empty with too few takes.
     kept: Interval | None = None  # LoRA's share of SFT's gain in loss, where SFT gained.
@@ -71,13 +71,12 @@ class Gain:
         better = " and ".join(FIGURES[key] for key, gain in self.figures.items() if gain.low > 0)
         worse = " and ".join(FIGURES[key] for key, gain in self.figures.items() if gain.high < 0)
         said = f"gained in {better}" if better else "gained nothing"
-        return f"{said}; worse in {worse}" if worse else said if better else f"{said} beyond the interval"
+        if worse:
+            return f"{said}; worse in {worse}"
+        return said if better else f"{said} beyond the interval"
 
     def text(self, figure: str) -> str:
         return self.figures[figure].text("%" if figure == "loss" else "") if figure in self.figures else "-"
-
-    def lines(self, quote: Quote) -> list[Line]:
-        return [line for line in quote.lines if line.stage in self.stages]
 
 
 def find_gains(project: Project, params: Params) -> list[Gain]:
@@ -86,8 +85,8 @@ def find_gains(project: Project, params: Params) -> list[Gain]:
     smaller: tuple[str, Scores] | None = None
     for variant in sorted(shapes, key=lambda name: parameters(shapes[name], 0)):
         scores = _read_scores(project, variant)
-        base, sft, lora = (scores.get(phase) for phase in ("pretrain", "sft", "lora"))
-        stage = {phase: f"{phase}@{variant}" for phase in ("pretrain", "sft", "lora")}
+        base, sft, lora = map(scores.get, PHASES)
+        stage = {phase: f"{phase}@{variant}" for phase in PHASES}
         if base and sft:
             gains.append(Gain(stage["sft"], stage["pretrain"], (stage["sft"],), *compare(base, sft)))
         if base and lora:
@@ -97,8 +96,8 @@ def find_gains(project: Project, params: Params) -> list[Gain]:
             kept = share_kept(base, sft, lora) if sft else None
             gains.append(Gain(stage["lora"], stage["pretrain"], (stage["lora"],), *compare(base, lora), kept, share))
         if sft and smaller:
-            bought = stage["pretrain"], stage["sft"]
-            gains.append(Gain(f"size@{variant}", f"sft@{smaller[0]}", bought, *compare(smaller[1], sft)))
+            both = stage["pretrain"], stage["sft"]
+            gains.append(Gain(f"size@{variant}", f"sft@{smaller[0]}", both, *compare(smaller[1], sft)))
         smaller = (variant, sft) if sft else smaller
     return gains
 
@@ -150,14 +149,11 @@ def _read_scores(project: Project, variant: str) -> dict[str, Scores]:
 
 
 def lora_sentence(gain: Gain, quotes: dict[str, Quote]) -> str:
-    """Measure a LoRA stage on its purpose, which is to get SFT's gain in a small adapter file."""
+    """Compare a LoRA stage with SFT, since its purpose is to get SFT's gain in a small adapter file."""
 
     def cost(stage: str) -> str:
-        projected, measured = (
-            [one for one in quotes[kind].lines if one.stage == stage] for kind in ("projected", "measured")
-        )
-        took = f", {duration_text(total_hours(measured).high * 3600)} measured" if measured else ""
-        return f"{usd_text(total_usd(projected))} USD projected{took}"
+        took = f", {total_time_text(measured)} measured" if (measured := quotes["measured"].lines_of([stage])) else ""
+        return f"{total_usd_text(quotes['projected'].lines_of([stage]))} USD projected{took}"
 
     kept = f"keeps {gain.kept.text(form='.0f')} of SFT's gain in loss" if gain.kept else "has no gain of SFT's to keep"
     weights = "" if gain.trained_share is None else f", and trains {gain.trained_share:.1%} as many weights"
@@ -170,19 +166,17 @@ def lora_sentences(gains: list[Gain], quotes: dict[str, Quote]) -> list[str]:
 
 def gains_table(gains: list[Gain], quotes: dict[str, Quote]) -> Table:
     """Put each gain beside its cost. `quotes` needs the kinds projected and measured, and may have paid."""
-    rows, paid = [], quotes["paid"] if "paid" in quotes and quotes["paid"].lines else None
+    columns = {"Projected USD": ("projected", total_usd_text), "Measured": ("measured", total_time_text)}
+    if "paid" in quotes and quotes["paid"].lines:
+        columns["Paid USD"] = "paid", total_usd_text
+    rows = []
     for gain in gains:
-        measured = gain.lines(quotes["measured"])
-        costs = [usd_text(total_usd(gain.lines(quotes["projected"])))]
-        costs += [duration_text(total_hours(measured).high * 3600) if measured else "-"]
-        costs += [usd_text(total_usd(gain.lines(paid))) if gain.lines(paid) else "-"] if paid else []
+        lines = {kind: quote.lines_of(gain.stages) for kind, quote in quotes.items()}
+        costs = [text(lines[kind]) if lines[kind] else "-" for kind, text in columns.values()]
         rows.append([gain.name, gain.against, str(gain.takes), *map(gain.text, FIGURES), *costs, gain.verdict])
-    costs = ["Projected USD", "Measured", *["Paid USD"] * bool(paid)]
-    header = ["Model", "Against", "Takes", "Loss", "Top-3", *costs, "Verdict"]
-    notes = (
-        [*lora_sentences(gains, quotes), *NOTES] if gains else ["No variant has been scored by take: run `evaluate`."]
-    )
-    return Table("Gains on held-out takes", header, f"<<>>>{'>' * len(costs)}<", rows, notes)
+    header = ["Model", "Against", "Takes", "Loss", "Top-3", *columns, "Verdict"]
+    notes = [*lora_sentences(gains, quotes), *NOTES] if gains else ["No variant is scored by take yet: run `evaluate`."]
+    return Table("Gains on held-out takes", header, f"<<>>>{'>' * len(columns)}<", rows, notes)
 
 
 def gains_json(gains: list[Gain]) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from stickgen.cost import storage, views
-from stickgen.cost.corpus import read_metrics
+from stickgen.cost import views
+from stickgen.cost.catalogue import gpu_text
+from stickgen.cost.graph import read_metrics
 from stickgen.cost.prices import REFERENCE_NOTE
-from stickgen.cost.quote import SHARED, Line, Pricer, Quote, Usd, total_hours, total_usd
+from stickgen.cost.quote import SHARED, Line, Pricer, Quote, total_hours, total_usd
 from stickgen.files import damaged, read_json
 from stickgen.project import METRICS_VERSION, PHASES, Project
 from stickgen.report.gains import NOTES, Gain, lora_sentences
@@ -104,17 +105,18 @@ class Model:
 
     variant: str
     phase: str
-    usd: Usd  # Projected, with the pretraining that it starts from.
-    seconds: float
+    projected: list[Line]  # Both include the pretraining that it starts from.
+    measured: list[Line]
     figures: dict[str, Any]
 
     @property
-    def point(self) -> tuple[float, float] | None:
-        top_3 = self.figures.get("r_at_3", {}).get("mean")
-        return None if top_3 is None or self.usd.unknown else (float(self.usd.low + self.usd.high) / 2, 100 * top_3)
+    def point(self) -> Point | None:
+        top_3, usd = self.figures.get("r_at_3", {}).get("mean"), total_usd(self.projected)
+        return None if top_3 is None or usd.unknown else (float(usd.middle), 100 * top_3)
 
 
-def _listed(path: Path, key: str) -> list[dict[str, Any]]:
+def read_list(path: Path, key: str) -> list[dict[str, Any]]:
+    """Return a list from one of the project's JSON files, or an empty one if the file has not been made."""
     return read_json(path, METRICS_VERSION)[key] if path.is_file() else []
 
 
@@ -124,34 +126,31 @@ def _samples(folder: Path) -> list[dict[str, Any]]:
 
     return [
         {"prompt": sample["prompt"], "images": {phase: embedded(name) for phase, name in sample["files"].items()}}
-        for sample in _listed(folder / "samples.json", "samples")
+        for sample in read_list(folder / "samples.json", "samples")
     ]
 
 
 def _costs(quotes: Mapping[str, Quote], group: str) -> dict[str, Any]:
     """Return the group's lines by stage and kind, and by kind alone."""
     totals = {kind: quote.by_variant().get(group, []) for kind, quote in quotes.items()}
-    stages: dict[str, dict[str, list[Line]]] = defaultdict(lambda: {kind: [] for kind in quotes})
-    for kind, lines in totals.items():
-        for line in lines:
-            stages[line.stage][kind].append(line)
-    return {"stages": dict(stages), "totals": totals}
+    names = (line.stage for lines in totals.values() for line in lines)
+    stages = {stage: {kind: quote.lines_of([stage]) for kind, quote in quotes.items()} for stage in names}
+    return {"stages": stages, "totals": totals}
 
 
 def _variant(project: Project, quotes: Mapping[str, Quote], name: str) -> dict[str, Any]:
-    runs = {phase: read_metrics(project, f"{phase}@{name}") for phase in PHASES}
+    pretrained = read_metrics(project, f"pretrain@{name}")
     evaluated, costs = read_metrics(project, f"evaluate@{name}"), _costs(quotes, name)
     rows, models = evaluated.get("rows", {}), []
     for phase in (phase for phase in PHASES if phase in rows):
-        stages = [costs["stages"][stage] for stage in {f"pretrain@{name}", f"{phase}@{name}"} & costs["stages"].keys()]
-        projected, measured = ([line for one in stages for line in one[kind]] for kind in ("projected", "measured"))
-        models.append(Model(name, phase, total_usd(projected), total_hours(measured).high * 3600, rows[phase]))
-    adapters = [stage for stage in costs["stages"] if stage.startswith("adapter@")]
-    curves = {NAMES[phase]: f"{phase}@{name}" for phase in PHASES} | {stage: stage for stage in adapters}
+        stages = f"pretrain@{name}", f"{phase}@{name}"
+        projected, measured = (quotes[kind].lines_of(stages) for kind in ("projected", "measured"))
+        models.append(Model(name, phase, projected, measured, rows[phase]))
+    curves = {NAMES.get(stage.partition("@")[0], stage): stage for stage in costs["stages"]}
     return {
         "name": name,
-        "stand_in": runs["pretrain"].get("stand_in", name in quotes["projected"].stand_ins),
-        "parameters": runs["pretrain"].get("parameters"),
+        "stand_in": pretrained.get("stand_in", name in quotes["projected"].stand_ins),
+        "parameters": pretrained.get("parameters"),
         "costs": costs,
         "clips": evaluated.get("clips"),
         "rows": {row: rows[row] for row in (*PHASES, "real", "shuffled") if row in rows},
@@ -168,7 +167,7 @@ def _variant(project: Project, quotes: Mapping[str, Quote], name: str) -> dict[s
 
 def _dropped(project: Project) -> list[tuple[str, list[dict[str, Any]]]]:
     reasons = defaultdict(list)
-    for clip in _listed(project.curated / "dropped.json", "dropped"):
+    for clip in read_list(project.curated / "dropped.json", "dropped"):
         reasons[clip["reason"]].append(clip)
     return sorted(reasons.items(), key=lambda item: -len(item[1]))
 
@@ -178,8 +177,6 @@ def render(pricer: Pricer, quotes: dict[str, Quote], gains: list[Gain]) -> str:
     variants = [_variant(project, quotes, name) for name in quotes["projected"].by_variant() if name != SHARED]
     models = [model for variant in variants for model in variant["models"]]
     points = [model.point for model in models if model.point]
-    usage = storage.usage(forecast, pricer.config, pricer.graph)
-    volume_gb = storage.recommended_volume(forecast, pricer.config, pricer.graph)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -187,13 +184,12 @@ def render(pricer: Pricer, quotes: dict[str, Quote], gains: list[Gain]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals.update(NAMES=NAMES, QUALITY=QUALITY, PHASES=PHASES, EXAMPLES=EXAMPLES, gpu_text=views.gpu_text)
+    pages.globals.update(NAMES=NAMES, QUALITY=QUALITY, PHASES=PHASES, EXAMPLES=EXAMPLES, gpu_text=gpu_text)
     pages.filters.update(
         usd=views.usd_text,
-        cost=lambda lines: views.usd_text(total_usd(lines)),
+        cost=views.total_usd_text,
         hours=lambda lines: views.hours_text(total_hours(lines)),
-        took=lambda lines: views.duration_text(total_hours(lines).high * 3600),
-        duration=views.duration_text,
+        took=views.total_time_text,
         count="{:,}".format,
         tick=lambda value: f"{value / 1000:g}k" if value >= 1000 else f"{value:g}",
     )
@@ -206,13 +202,13 @@ def render(pricer: Pricer, quotes: dict[str, Quote], gains: list[Gain]) -> str:
         gain_notes=NOTES,
         reference_note=REFERENCE_NOTE,
         volume=views.volume_text(quotes["projected"]),
-        keeping=views.keeping_text(quotes["projected"]),
+        monthly=views.monthly_text(quotes["projected"]),
         variants=variants,
         stand_ins=[variant["name"] for variant in variants if variant["stand_in"]],
         shared=_costs(quotes, SHARED),
         models=models,
         scatter=Chart.around([*points, (0, 0), (0, 100)], 400, 280) if points else None,
-        storage=views.storage_table(forecast, usage, volume_gb, pricer.book),
+        storage=views.storage_table(pricer),
         curated=read_metrics(project, "curate"),
         skipped=read_metrics(project, "ingest").get("skipped", 0),
         dropped=_dropped(project),

@@ -5,16 +5,15 @@ from decimal import Decimal
 from typing import Any
 
 from stickgen.cost import views
-from stickgen.cost.corpus import read_metrics
+from stickgen.cost.graph import REPORT
 from stickgen.cost.ledger import Attempt, read_ledger
 from stickgen.cost.projection import Forecast
 from stickgen.cost.quote import Quote, open_pricer, total_hours, total_usd
-from stickgen.cost.storage import recommended_volume
 from stickgen.files import replacing, write_json
 from stickgen.profiles import Params
 from stickgen.project import METRICS_VERSION, Project
 from stickgen.report.gains import find_gains, gains_json, gains_table
-from stickgen.report.page import render
+from stickgen.report.page import read_list, render
 
 VERSION = 1
 
@@ -22,12 +21,12 @@ VERSION = 1
 def report(project: Project, params: Params) -> None:
     pricer = open_pricer(Forecast(project, params, live=False))
     stages = list(pricer.graph)
-    volume_gb = pricer.config.volume_gb or recommended_volume(pricer.forecast, pricer.config, stages)
+    paid = [Attempt(**{**one, "usd": Decimal(one["usd"])}) for one in read_list(project.metrics("paid"), "attempts")]
     quotes = {
-        "projected": pricer.projected(stages).with_volume(volume_gb),
-        "measured": pricer.measured([stage for stage in stages if stage != "report"]),
-        "paid": pricer.paid(read_paid(project)),
-        "reference": pricer.at_plan_prices().reference(stages),
+        "projected": pricer.projected(stages).with_volume(pricer.storage.volume_gb),
+        "measured": pricer.measured([stage for stage in stages if stage != REPORT]),
+        "paid": pricer.paid(paid),
+        "reference": pricer.at_reference_prices().reference(stages),
     }
     tables = [views.quote_table(quote).markdown() for quote in quotes.values() if quote.lines]
     gains = find_gains(project, params)
@@ -46,12 +45,8 @@ def save_paid(project: Project) -> None:
         write_json(project.metrics("paid"), {"version": METRICS_VERSION, "attempts": attempts})
 
 
-def read_paid(project: Project) -> list[Attempt]:
-    return [Attempt(**{**one, "usd": Decimal(one["usd"])}) for one in read_metrics(project, "paid").get("attempts", [])]
-
-
 def _metric(quote: Quote) -> dict[str, Any]:
-    """Sum a quote up in few keys and no lists, so that a diff of two stays readable."""
+    """Return a quote's totals in few keys and no lists, so that a diff of two stays readable."""
     return {
         **({} if quote.kind == "paid" else {"prices": quote.book.label(quote.market)}),
         **views.usd_json(quote.total, "total_usd"),

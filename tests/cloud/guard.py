@@ -10,7 +10,7 @@ __all__ = ["no_real_runpod"]
 ADDRESSES = ("RUNPOD_API_BASE_URL", "RUNPOD_S3_BASE_URL", "RUNPOD_ENDPOINT_BASE_URL")
 
 
-def shut_out(patch, url):
+def isolate(patch, url):
     """Drop the developer's keys, and the variables that would make the SDK act as a real worker."""
     for name in [name for name in os.environ if name.startswith(("RUNPOD_", "AWS_", "WANDB_API_KEY"))]:
         patch.delenv(name)
@@ -27,5 +27,5 @@ def no_real_runpod():
     """Points the clients at a loopback port that is held, but not listened on."""
     with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
         held.bind(("127.0.0.1", 0))
-        shut_out(patch, url := f"http://127.0.0.1:{held.getsockname()[1]}")
+        isolate(patch, url := f"http://127.0.0.1:{held.getsockname()[1]}")
         yield url

@@ -19,6 +19,7 @@ from stickgen.errors import StickgenError
 from stickgen.project import Project
 from tests.cloud.fake import s3
 from tests.cloud.fake.server import A4000, A5000, API_KEY, RTX3090
+from tests.cost.projects import shipped_params
 from tests.scratch import CHECKOUT, environment, run
 
 PATIENCE = 180
@@ -57,7 +58,8 @@ def tiny_project(folder):
         "stickgen/__init__.py": "",
         "pyproject.toml": "[project]\ndependencies = []\n",
         "runpod/config.yaml": yaml.safe_dump(CONFIG),
-        **{name: (CHECKOUT / name).read_text() for name in ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config")},
+        "params.yaml": shipped_params("quick"),
+        **{name: (CHECKOUT / name).read_text() for name in (".gitignore", ".dvcignore", ".dvc/config")},
     }
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

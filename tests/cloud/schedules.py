@@ -30,7 +30,7 @@ from stickgen.cloud.remote import status
 from stickgen.cloud.remote.files import describe, object_key, put
 from stickgen.cloud.remote.status import Outcome, PodStatus
 from stickgen.cloud.s3 import STALL_SECONDS, S3Store
-from stickgen.cloud.state import Run, RunFile, Step, unfinished
+from stickgen.cloud.state import Run, RunFile, StageSnapshot, unfinished
 from stickgen.cost import ledger
 from stickgen.errors import StickgenError
 from stickgen.project import Project
@@ -237,7 +237,7 @@ class World:
         }
         (self.project.root / "runpod").mkdir()
         (self.project.root / "runpod/config.yaml").write_text(yaml.safe_dump(config))
-        steps = {name: Step(name, "", ".", [], [name], {}, {}, upstream) for name, upstream in UPSTREAM.items()}
+        steps = {name: StageSnapshot(name, "", ".", [], [name], {}, {}, upstream) for name, upstream in UPSTREAM.items()}
         self.home = volume.folder / "stickgen" / account.Identity(self.project).id
         RunFile(self.project, "run").save(Run("run", steps, {}, [], ".", [], [], [], False, self.dice.choice([1, 3])))
 
@@ -245,8 +245,7 @@ class World:
         for module in (account, monitor, provider, runpod, scheduler, status, ledger, pods, server):
             patch.setattr(module, "time", self.clock)
         patch.setattr(scheduler, "in_background", self.clock.in_background)
-        for reader in ("load_config", "pod_settings"):  # They would take a quarter of the time.
-            patch.setattr(account, reader, cache(getattr(account, reader)))
+        patch.setattr(account, "load_config", cache(account.load_config))  # It would take a quarter of the time.
         patch.setattr(commands, "Workspace", Workspace)
         patch.setattr(provider, "ThreadPoolExecutor", lambda _: SimpleNamespace(map=map, shutdown=lambda **_: None))
         patch.setattr(os, "fsync", lambda _: None)

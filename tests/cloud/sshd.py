@@ -94,6 +94,9 @@ class Sshd:
 
     def close(self):
         self.stop()
+        self.kill_jobs()
+
+    def kill_jobs(self):
         for process in self.jobs():
             with suppress(psutil.Error):
                 process.kill()

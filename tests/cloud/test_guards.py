@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -13,9 +14,9 @@ from stickgen.cloud.account import Account
 from stickgen.cloud.provider import Refused
 from stickgen.cloud.runpod import Api, api_key
 from stickgen.cloud.s3 import S3Store, s3_keys
-from stickgen.cloud.settings import Seconds
+from stickgen.cost.config import PodSettings, Seconds
 from tests.cloud.fake import spec
-from tests.cloud.guard import shut_out
+from tests.cloud.guard import isolate
 from tests.scratch import CHECKOUT, run
 
 
@@ -32,7 +33,7 @@ def test_with_keys_set_every_client_still_points_at_loopback(no_real_runpod, mon
 def test_the_guard_drops_a_developers_keys_and_addresses(monkeypatch, no_real_runpod):
     for name in ("RUNPOD_API_KEY", "AWS_SECRET_ACCESS_KEY", "RUNPOD_WEBHOOK_GET_JOB", "RUNPOD_API_BASE_URL"):
         monkeypatch.setenv(name, "the developer's")
-    shut_out(monkeypatch, no_real_runpod)
+    isolate(monkeypatch, no_real_runpod)
     assert "the developer's" not in os.environ.values()
 
 
@@ -51,6 +52,12 @@ def test_an_amazon_key_is_not_sent_to_runpod(monkeypatch):
     for key, expected in (("AKIAEXAMPLE", None), ("user_1", ("user_1", "secret"))):
         monkeypatch.setenv("AWS_ACCESS_KEY_ID", key)
         assert s3_keys() == expected
+
+
+def test_the_image_is_built_for_runpods_hosts_on_the_default_base():
+    dockerfile = (CHECKOUT / "runpod/Dockerfile").read_text()
+    assert f"ARG BASE={PodSettings().image}\n" in dockerfile
+    assert re.findall(r"^FROM (.*) AS", dockerfile, re.M) == ["--platform=linux/amd64 ${BASE}", "pod"]
 
 
 def test_the_supervisor_needs_only_the_standard_library():

@@ -1,4 +1,4 @@
-"""The real stages at toy size on the fake server's pods, and the serverless worker on the model that comes home."""
+"""The real stages at toy size on the fake server's pods, and the serverless worker on the model that is downloaded."""
 
 import base64
 import io

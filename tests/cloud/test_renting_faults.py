@@ -75,6 +75,14 @@ def test_a_private_image_is_pulled_with_the_named_credential(cloud):
     assert [pod.request["registry"] for pod in cloud.pods()] == ["reg_1"]
 
 
+def test_a_gpu_that_only_runpods_catalogue_lists_is_rented(cloud):
+    cloud.server.prices[new := "NVIDIA RTX PRO 6000 Blackwell Server Edition"] = 1.69
+    cloud.configure({"tiers.small.gpus": [new]})
+    with pytest.warns(UserWarning, match="taken as written"):
+        assert f"{new} at $1.69 an hour" in cloud.stickgen("run", "prepare", "--yes")
+    assert cloud.gpus() == [new]
+
+
 def test_a_pod_that_shows_only_after_it_was_given_up_is_ended(cloud):
     cloud.configure({"pod.seconds.lookup": 0.2, "pod.retries": 0, "tiers.small.gpus": [A4000]})
     cloud.server.fates = ["never starts"]

@@ -138,7 +138,7 @@ def test_a_source_that_is_a_link_travels(cloud, tmp_path):
     cloud.assert_current("prepare")
 
 
-def test_the_logger_gets_its_package_and_key_and_its_logs_come_home(cloud, monkeypatch):
+def test_the_logger_gets_its_package_and_key_and_its_logs_are_downloaded(cloud, monkeypatch):
     monkeypatch.setenv("WANDB_API_KEY", key := "wandb-secret-7f3a")
     set_params(cloud.root, {"runtime.logger": "wandb"})
     assert requirements(cloud.project, "wandb")[0] == ["wandb"]

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 from decimal import Decimal
 
 import pytest
@@ -20,7 +21,7 @@ def wait_at_work(cloud, sshd, stage):
     wait_for(lambda: list(sshd.home.glob(f".cache/stickgen/*/resume/{stage}.tar")) and cloud.journal(stage))
 
 
-def test_every_tier_runs_as_one_job_and_comes_home(cloud, sshd):
+def test_every_tier_runs_as_one_job_and_is_downloaded(cloud, sshd):
     cloud.configure({"stages.prepare.tier": "cpu", "cost.auto_shutdown": False})
     said = cloud.stickgen("run", "--host", sshd.address, "--jobs", "3", "--yes")
     assert "train wrote models/train" in said and "Welcome" not in said
@@ -74,9 +75,10 @@ def test_a_lost_job_resumes_from_its_checkpoint_and_leaves_no_process(cloud, ssh
     cloud.hold("prepare")
     cloud.stickgen("run", "prepare", "--host", "box", "--yes", "--detach")
     wait_at_work(cloud, sshd, "prepare")
-    for process in sshd.jobs():
-        if victims == "the host reboots" or process.cmdline()[-1].endswith(".pyz"):
-            process.kill()
+    (pid_file,) = sshd.home.glob(".cache/stickgen/*/pods/*/pid")
+    os.kill(int(pid_file.read_text()), signal.SIGKILL)  # The supervisor goes first, or it would report a failed stage.
+    if victims == "the host reboots":
+        sshd.kill_jobs()
     cloud.configure({"pod.seconds.silence": 1, "pod.retries": 0})
     assert "lost 1 pods" in cloud.stickgen("attach", fails=True)
     wait_for(lambda: not sshd.jobs())

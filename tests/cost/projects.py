@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import asdict
+from functools import cache
 
 import yaml
 from typer.testing import CliRunner
@@ -22,16 +23,21 @@ gpu: {type: "NVIDIA RTX A5000"}
 training: {network_volume: {size_gb: 200}}
 cost: {spot_instances: true, auto_shutdown: true, max_cost_per_hour: 2.0}
 """
-_shipped = yaml.safe_load((CHECKOUT / "params.yaml").read_text())
-del _shipped["profiles"]["laptop"]  # Not used here, and every command would parse it twice.
-_PARAMS = yaml.safe_dump(_shipped, sort_keys=False)
+
+
+@cache
+def shipped_params(*profiles):
+    """params.yaml with only these profiles, since every command parses it twice."""
+    params = yaml.safe_load((CHECKOUT / "params.yaml").read_text())
+    params["profiles"] = {name: params["profiles"][name] for name in profiles}
+    return yaml.safe_dump(params, sort_keys=False)
 
 
 def bare_project(folder):
     for name in ("dvc.yaml", "runpod/config.yaml", ".dvc/config"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(CHECKOUT / name, folder / name)
-    (folder / "params.yaml").write_text(_PARAMS)
+    (folder / "params.yaml").write_text(shipped_params("quick", "full"))
     return Project(folder)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from stickgen.cost.catalogue import short_name
+from stickgen.cost.catalogue import gpu_text
 from stickgen.cost.ledger import Ledger
 from stickgen.cost.prices import REFERENCE_NOTE
 from stickgen.errors import StickgenError
@@ -55,7 +55,7 @@ def test_every_quote_takes_the_first_card_within_the_hourly_cap(project, monkeyp
     config = project.root / "runpod/config.yaml"
     config.write_text(config.read_text().replace("max_cost_per_hour: 2.0", f"max_cost_per_hour: {cap}"))
     line = as_json("cost --stages pretrain@large")["stages"][-1]
-    assert short_name(line["gpu"]) == card and line["usd"] == pytest.approx(rate * line["hours"], abs=1e-3)
+    assert gpu_text(line["gpu"]) == card and line["usd"] == pytest.approx(rate * line["hours"], abs=1e-3)
     assert as_json("gpus pretrain@large")["quoted_gpu"] == line["gpu"]
     report(project, load_params(project))
     written = (project.reports / "cost.md").read_text()

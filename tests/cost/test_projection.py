@@ -4,7 +4,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from stickgen.cost.catalogue import CARDS
+from stickgen.cost.catalogue import GPUS
 from stickgen.cost.corpus import KEPT
 from stickgen.cost.ledger import Ledger
 from stickgen.data.synthetic.corpus import synthetic_takes
@@ -48,7 +48,7 @@ def test_a_large_network_takes_its_flops_its_memory_traffic_and_its_pauses(proje
 
 def test_memory_bandwidth_can_outweigh_peak_flops(project):
     plan = forecast(project, "full", 50_000)
-    assert CARDS["NVIDIA L4"].tflops > CARDS[A5000].tflops
+    assert GPUS["NVIDIA L4"].tflops > GPUS[A5000].tflops
     assert seconds(plan, "pretrain@medium", "NVIDIA L4")[1] > 1.3 * seconds(plan, "pretrain@medium", A5000)[1]
 
 

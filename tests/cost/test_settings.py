@@ -18,16 +18,17 @@ def test_every_shipped_stage_has_a_priced_tier_with_fallbacks(project):
     config.check(graph)
     firsts = [config.tier(stage).first for stage in ("ingest", "embed", "sft@small", "lora@medium", "pretrain@large")]
     assert firsts == ["CPU", A4000, A4000, A5000, A100_80]
-    for tier in map(config.tier, [*graph, "adapter@zombie"]):
-        assert len(tier.gpus) != 1 and tier.budget_gb > 0
+    for stage in [*graph, "adapter@zombie"]:
+        assert len((tier := config.tier(stage)).gpus) != 1 and config.budget_gb(stage) > 0
         assert all(config.book().rate(gpu) for gpu in tier.gpus)
 
 
 def test_the_three_line_config_loads_as_it_stands(project):
     configure(project, THREE_LINES)
     config = load_config(project)
-    assert {config.tier(stage).gpus for stage in ("embed", "pretrain@large", "adapter@x")} == {(A5000,)}
-    assert (config.volume_gb, config.cost.max_cost_per_hour, config.cost.spot_instances) == (200, Decimal(2), True)
+    assert [config.tier(stage).gpus for stage in ("embed", "pretrain@large", "adapter@x")] == [[A5000]] * 3
+    volume, cost = config.training.network_volume, config.cost
+    assert (volume.size_gb, cost.hourly_cap, cost.spot_instances) == (200, Decimal(2), True)
     quote = as_json("cost --months 1")
     assert (quote["storage_usd"], quote["market"]) == (14, "secure")
     assert any("withdrawn spot" in note for note in quote["notes"])
@@ -37,8 +38,9 @@ def test_a_stage_line_beats_its_group_which_beats_gpu_type(project):
     tiers = "tiers: {big: {gpus: [a6000], count: 2}}\npod:\n"
     configure(project, f"{THREE_LINES}{tiers}stages: {{sft: {{tier: big, budget_gb: 3}}, sft@large: {{budget_gb: 7}}}}")
     config = load_config(project)
-    assert (config.tier("sft@small"), config.tier("sft@large")) == (Tier((A6000,), 2, 3), Tier((A6000,), 2, 7))
-    assert config.tier("lora@large").gpus == (A5000,)
+    assert config.tier("sft@small") == config.tier("sft@large") == Tier([A6000], 2)
+    assert (config.budget_gb("sft@small"), config.budget_gb("sft@large")) == (3, 7)
+    assert config.tier("lora@large").gpus == [A5000]
 
 
 def test_a_size_that_the_file_does_not_name_takes_the_medium_tier(project):

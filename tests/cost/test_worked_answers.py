@@ -4,11 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from stickgen.cost.catalogue import CARDS, known_card
-from stickgen.cost.offers import worth_per_hour
+from stickgen.cost.catalogue import GPUS, known_gpu
+from stickgen.cost.ranking import worth_per_hour
 from stickgen.cost.prices import REFERENCE_STORAGE_GB, load_book, rent
 from stickgen.cost.projection import Span
-from stickgen.cost.quote import Job, Line, Usd, interruptions, schedule
+from stickgen.cost.quote import Line, Task, Usd, interruptions, simulate_run
 from stickgen.cost.storage import volume_for
 from tests.cost.projects import A100_40, A100_80, A4000, A5000, A6000, RTX_4090, THREE_LINES, as_json, configure
 
@@ -71,18 +71,18 @@ def test_cost_of_one_job_and_when_the_faster_card_pays():
 
 
 def test_does_it_fit():
-    assert [CARDS[gpu].fits(38) for gpu in (A6000, RTX_4090, A100_40)] == [True, False, False]
+    assert [GPUS[gpu].fits(38) for gpu in (A6000, RTX_4090, A100_40)] == [True, False, False]
 
 
 def test_two_pods_instead_of_one():
-    jobs = {"a": Job("card", 10), "b": Job("card", 10)}
-    assert schedule(jobs, 1, start_hours=0.25) == ({"a"}, 20.25)
-    assert schedule(jobs, 2, start_hours=0.25) == ({"a", "b"}, 10.25)
+    jobs = {"a": Task("card", 10), "b": Task("card", 10)}
+    assert simulate_run(jobs, 1, start_hours=0.25) == ({"a"}, 20.25)
+    assert simulate_run(jobs, 2, start_hours=0.25) == ({"a", "b"}, 10.25)
     assert rent(10, Decimal("0.28"), count=2) == rent(20, Decimal("0.28")) == Decimal("5.60")
 
 
 def test_a_second_pod_does_not_help_a_chain():
-    assert schedule({"a": Job("card", 1), "b": Job("card", 1, ["a"])}, 2, start_hours=0.25) == ({"a"}, 2.25)
+    assert simulate_run({"a": Task("card", 1), "b": Task("card", 1, ["a"])}, 2, start_hours=0.25) == ({"a"}, 2.25)
 
 
 def test_margin_for_experiments():
@@ -91,7 +91,7 @@ def test_margin_for_experiments():
 
 
 def test_turing_cards_have_neither_bf16_nor_flash_attention():
-    cards = [known_card(name) for name in ("T4", "RTX 2080 Ti", "A100 40GB")]
+    cards = [known_gpu(name) for name in ("T4", "RTX 2080 Ti", "A100 40GB")]
     assert [(card.bf16, card.flash_attention) for card in cards] == [(False, False), (False, False), (True, True)]
 
 

@@ -1,4 +1,4 @@
-"""Serves the launcher's requests on an SSH host, over standard input and output.
+"""Serve the launcher's requests on an SSH host, over standard input and output.
 
 The launcher sends this file's source at each connection, so the host needs nothing installed. A message is a line of
 JSON and then `bytes` bytes. Jobs run in sessions of their own, and so outlive the connection.

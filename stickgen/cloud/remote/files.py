@@ -1,4 +1,4 @@
-"""Listings of files by content hash, and checked writes to the volume (or the SSH host's folder)."""
+"""List files by content hash, and write to the volume (or the SSH host's folder) with a read-back check."""
 
 import hashlib
 import json
@@ -26,6 +26,7 @@ def md5(path: Path) -> str:
 
 
 def describe(path: Path) -> list[Any]:
+    """Return a file's entry for a listing."""
     return [md5(path), path.stat().st_size, os.access(path, os.X_OK)]
 
 
@@ -38,7 +39,11 @@ def under(files: Listing, folders: Iterable[str]) -> Listing:
     return {path: entry for path, entry in files.items() if is_under(path, folders)}
 
 
-def fingerprint(files: Listing) -> str:
+def listing_gb(files: Listing) -> float:
+    return sum(size for _, size, _ in files.values()) / 1e9
+
+
+def listing_hash(files: Listing) -> str:
     return hashlib.sha256(json.dumps(sorted((path, entry[0]) for path, entry in files.items())).encode()).hexdigest()
 
 
@@ -49,7 +54,7 @@ def object_key(md5: str) -> str:
 
 def result_key(stage: dict[str, Any], inputs: Listing) -> str:
     """Return where a stage's result is stored by its inputs, so that it is found even if the run's record is lost."""
-    cause = json.dumps([*map(stage.get, ("cmd", "wdir", "params", "outs")), fingerprint(inputs)], sort_keys=True)
+    cause = json.dumps([*map(stage.get, ("cmd", "wdir", "params", "outs")), listing_hash(inputs)], sort_keys=True)
     return f"results/{hashlib.sha256(cause.encode()).hexdigest()[:32]}.json"
 
 

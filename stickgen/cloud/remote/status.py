@@ -1,4 +1,4 @@
-"""A pod's status, log and stop-request files, which it shares with its launcher through the volume."""
+"""Write a pod's status and log, and read its launcher's requests, through files on the volume."""
 
 import json
 import os
@@ -28,8 +28,8 @@ class Outcome(StrEnum):
     LOST = "lost"
     NEVER_STARTED = "never started"
     BAD_HOST = "bad host"  # CUDA did not start.
-    REFUSED = "refused"  # The create call was, so there never was a pod.
-    UNANSWERED = "unanswered"  # The create call was, and no pod turned up.
+    REFUSED = "refused"  # The provider refused to create it.
+    UNANSWERED = "unanswered"  # The create call got no answer, and no pod appeared.
     RESTARTING = "restarting"  # Never stored: the container is going down, and may come back.
 
 
@@ -56,17 +56,17 @@ class PodStatus:
         return time.time() + float(os.environ.get("STICKGEN_CLOCK_OFFSET", 0))
 
     def boot(self, pod_id: str, linger: bool) -> None:
-        """Carry on from the last start of this container, if there was one."""
+        """Record a start of this container, continuing the status of any earlier one."""
         with suppress(OSError, ValueError):
             self.facts = json.loads((self.folder / "status.json").read_bytes())
         self.end_try(Outcome.LOST)
         self.facts |= {"boots": self.facts["boots"] + 1, "id": pod_id, "linger": linger}
         self.facts |= {"host_checked": False, "set_up": False}
-        with suppress(OSError):  # Given up when the volume fills, which leaves room to say so.
+        with suppress(OSError):  # Deleted when the volume fills, which leaves room for a last status.
             put(bytes(RESERVE_BYTES), self.folder / "reserve")
         self.publish()
 
-    def say(self, line: str) -> None:
+    def log(self, line: str) -> None:
         if key := os.environ.get("WANDB_API_KEY"):
             line = line.replace(key, "[key]")
         print(line, flush=True)
@@ -83,7 +83,7 @@ class PodStatus:
             self.facts |= {"outcome": outcome, "reason": reason}
 
     def read_requests(self) -> None:
-        """Take in a new deadline, or a request to stop."""
+        """Read a new deadline, or a request to stop."""
         with suppress(OSError, ValueError):
             self.deadline = float((self.folder / "deadline").read_text())
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""A pod's start command. Whatever becomes of the work, it ends the pod, because nothing on RunPod's side does.
+"""Run a pod's job, then end the pod whatever the outcome, because RunPod never does. This is the pod's start command.
 
 The main thread only watches the clock. Everything that touches the volume, and so could hang, is in other threads.
 On an SSH host it is a background process, and simply exits.
@@ -80,7 +80,7 @@ def _work(job: dict[str, Any], status: PodStatus, worker: Worker) -> None:
     except VolumeError as error:
         status.finish(Outcome.VOLUME_FULL, f"{error}.")
     except Exception as error:
-        status.say(traceback.format_exc())
+        status.log(traceback.format_exc())
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         status.finish(Outcome.FAILED, "Its disk is full. On RunPod, raise pod.disk_gb." if full else repr(error))
 
@@ -104,7 +104,7 @@ def _in_background(function: Any, *arguments: Any) -> threading.Thread:
 
 
 def _end_pod(job: dict[str, Any]) -> NoReturn:
-    """Never returns: a container that exits is started again, and billed. The pod's key may lack either right."""
+    """Ask RunPod to delete the pod, or else to stop it, forever: a container that exits is restarted, and billed."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     url = f"{job['api']}/v2/pods/{os.environ.get('RUNPOD_POD_ID')}"
     while True:

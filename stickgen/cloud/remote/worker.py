@@ -1,5 +1,6 @@
-"""Sets a machine up and runs a job's stages, on the machine's own disk."""
+"""Install a job's packages, fetch its inputs and run its stages, on the machine's own disk."""
 
+import hashlib
 import json
 import os
 import shlex
@@ -13,13 +14,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
 
-from .files import FolderMirror, Listing, describe, fingerprint, md5, object_key, put, result_key, retry, under
-from .packages import install
+from .files import FolderMirror, Listing, describe, listing_hash, md5, object_key, pack, put, result_key, retry, under, unpack
 from .status import Outcome, PodStatus, Stop
 
+FROM_THE_IMAGE = ("torch", "torchvision")
 CUDA_PROBE = "import torch; [torch.ones(1, device=f'cuda:{index}').sum().item() for index in range(%d)]"
 
 
@@ -61,7 +63,7 @@ class Worker:
         self._set_up(files)
         skipped: set[str] = set()
         for index, stage in waiting:
-            same = index > 0 and stage["unchanged_if"] == fingerprint(under(files, stage["deps"]))
+            same = index > 0 and stage["unchanged_if"] == listing_hash(under(files, stage["deps"]))
             if same or skipped.intersection(stage["upstream"]):
                 skipped.add(stage["name"])  # The launcher still has its last outputs.
             else:
@@ -86,8 +88,8 @@ class Worker:
         command.parent.mkdir()
         command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m stickgen "$@"\n')
         command.chmod(0o755)
-        for path, entry in files.items():
-            self._fetch(path, entry)
+        for path, (expected, _, executable) in files.items():
+            self._fetch(path, expected, executable)
         self.status.facts["set_up"] = True
 
     def _check_cuda(self) -> None:
@@ -97,21 +99,22 @@ class Worker:
             raise Stop(Outcome.FAILED, f"CUDA is not usable with the torch of {sys.executable}.")
         self.status.facts["host_checked"] = True
 
-    def _fetch(self, path: str, entry: list[Any]) -> None:
-        source, target = self.home / object_key(entry[0]), self.work / path
+    def _fetch(self, path: str, expected: str, executable: bool) -> None:
+        """Copy an input from the volume, and check its hash."""
+        source, target = self.home / object_key(expected), self.work / path
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             retry(lambda: shutil.copyfile(source, target), self.pause)
         except FileNotFoundError:
             raise Stop(Outcome.FAILED, f"{path} is not on the volume. Run again to send it.") from None
-        if md5(target) != entry[0] and md5(shutil.copyfile(source, target)) != entry[0]:
+        if md5(target) != expected and md5(shutil.copyfile(source, target)) != expected:
             source.unlink()
             raise Stop(Outcome.FAILED, f"The volume's copy of {path} was damaged, and is removed. Run again.")
-        target.chmod(0o755 if entry[2] else 0o644)
+        target.chmod(0o755 if executable else 0o644)
 
     def _run_stage(self, index: int, stage: dict[str, Any], inputs: Listing) -> Listing:
         self.status.facts["stage"] = stage["name"]
-        self.status.say(f"Running {stage['name']}")
+        self.status.log(f"Running {stage['name']}")
         self.status.publish()
         folders = [stage["wdir"], *(dep for dep in stage["deps"] if not (self.work / dep).exists())]
         for folder in (*folders, *(Path(out).parent for out in stage["outs"])):
@@ -190,4 +193,49 @@ class Worker:
     def _copy_output(self, pipe: IO[str]) -> None:
         for line in pipe:
             if line.strip():
-                self.status.say(line.rstrip())
+                self.status.log(line.rstrip())
+
+
+def install(job: dict[str, Any], home: Path, scratch: Path, call: Callable[[list[str]], int]) -> None:
+    """Install into scratch/packages what the machine lacks, once for each volume. The machine's own torch is kept.
+
+    A pod stores them as one archive, since a network volume is slow with many small files.
+    """
+    if not job["requirements"]:
+        return
+    image = [f"{name}=={one.version}" for name in FROM_THE_IMAGE for one in [*metadata.distributions(name=name)][:1]]
+    constraints = [*job["constraints"], *image]
+    key = hashlib.sha256(json.dumps([job["image"], sys.version, job["requirements"], constraints]).encode())
+    kept, folder = home / "packages" / key.hexdigest()[:16], scratch / "packages"
+    if kept.is_dir():
+        folder.symlink_to(kept)
+        return
+    with suppress(OSError):
+        if unpack(kept.with_suffix(".tar"), folder):
+            return
+
+    def pip(*arguments: str) -> None:
+        # RunPod's image points pip's cache at the volume, where it would be paid for.
+        quiet = ["--quiet", "--disable-pip-version-check", "--no-cache-dir"]
+        if call([sys.executable, "-m", "pip", "install", *quiet, *arguments]):
+            raise Stop(Outcome.FAILED, f"pip could not install the project's requirements for {sys.executable}.")
+
+    # --target alone would ignore the image's packages, and fetch another torch.
+    pins, report = scratch / "constraints.txt", scratch / "missing.json"
+    pins.write_text("\n".join(constraints))
+    pip("--dry-run", "--report", str(report), "--constraint", str(pins), *job["requirements"])
+    missing = [item["metadata"] for item in json.loads(report.read_bytes())["install"]]
+    if job["image"] and any(item["name"] == "torch" for item in missing):
+        raise Stop(Outcome.FAILED, "pod.image has no torch. Use a PyTorch image.")
+    folder.mkdir(exist_ok=True)
+    if missing:
+        pip("--no-deps", "--target", str(folder), *(f"{item['name']}=={item['version']}" for item in missing))
+    with suppress(OSError):  # Only the next job's start is slower.
+        if job["image"]:
+            pack(folder, archive := scratch / "packages.tar")
+            put(archive, kept.with_suffix(".tar"))
+            archive.unlink()
+        else:
+            kept.parent.mkdir(exist_ok=True)
+            folder.rename(kept)
+            folder.symlink_to(kept)

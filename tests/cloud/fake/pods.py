@@ -46,6 +46,8 @@ class Pod:
         return self.console.read_text()
 
     def start(self):
+        if self.fate == "crashes":  # At once, so that its log has the error however short the launcher's wait.
+            self._boot().wait()
         if self.fate != "never starts":
             threading.Thread(target=self._keep_running, daemon=True).start()
 

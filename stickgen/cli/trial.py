@@ -1,4 +1,4 @@
-"""`python -m stickgen.cli.rehearsal STAGE...`: the preflight for training stages whose inputs are yet to be made.
+"""`python -m stickgen.cli.trial STAGE...`: the preflight for training stages whose inputs are yet to be made.
 
 It makes a few synthetic clips in a scratch project, embeds and curates them, and takes two steps of each stage, all
 with the project's own parameters. It writes nothing in the project.
@@ -21,7 +21,7 @@ TAKES = 40
 BATCH = 4
 
 
-def rehearse(scratch: Project, params: Params, stages: list[str]) -> None:
+def try_stages(scratch: Project, params: Params, stages: list[str]) -> None:
     profile = params.select()
     profile.ingest.synthetic, profile.ingest.synthetic_takes = "always", TAKES
     profile.embed.rewordings, profile.curate.adapter_only = 0, []
@@ -47,6 +47,6 @@ def rehearse(scratch: Project, params: Params, stages: list[str]) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         try:
-            rehearse(Project(Path(folder)), load_params(Project.find()), sys.argv[1:])
+            try_stages(Project(Path(folder)), load_params(Project.find()), sys.argv[1:])
         except StickgenError as error:
             sys.exit(f"error: {error}")
