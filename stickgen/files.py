@@ -94,7 +94,7 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except FileNotFoundError:
         raise StickgenError(f"{path} does not exist. `dvc repro` makes it.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise damaged(path, error) from None
     if not isinstance(content, dict) or not isinstance(content.get("version"), int):
         raise StickgenError(f"{path} has no format version, so stickgen did not write it.")

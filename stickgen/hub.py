@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ _NAME = re.compile(rf"hf://?({_PART}/{_PART})(?:@({_PART}(?:/{_PART})*))?/?", re
 _ENCODER = re.compile(rf"{_PART}(/{_PART})?", re.ASCII)
 _SNAPSHOT = re.compile(r".*/models--([^/]+?)--([^/]+)/snapshots/([0-9a-f]{40})")
 _MOST_RECORD_BYTES = 16 * 2**20
+_LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 
 def locate(name: str | PathLike[str]) -> Path:
@@ -84,26 +85,40 @@ def is_public_encoder(weights: object, folder: Path) -> bool:
     return not any((parent / weights).exists() for parent in (Path(), *folder.resolve().parents))
 
 
+def upload(folder: Path, repository: str, private: bool) -> str:
+    """Commit a folder's files to a repository, which is made if need be, and return the commit's hash."""
+    from huggingface_hub import CommitOperationAdd, HfApi, get_token
+
+    if not get_token():
+        raise StickgenError(f"Publishing needs a token with write access: {_LOG_IN}.")
+    api, name = HfApi(), f"hf://{repository}"
+    with _hub_errors(name):
+        api.create_repo(repository, private=private or None, exist_ok=True)
+        if private and not api.model_info(repository).private:  # An existing repository keeps its visibility.
+            raise StickgenError(f"{name} exists and is public. Make it private on its page, or choose another name.")
+        files = [CommitOperationAdd(file.name, file) for file in sorted(folder.iterdir())]
+        return api.create_commit(repository, files, commit_message="Publish with stickgen").oid
+
+
 @contextmanager
-def hub_errors(name: str) -> Iterator[None]:
+def _hub_errors(name: str) -> Iterator[None]:
     """Turn whatever huggingface_hub raises into one message, without the token."""
     from huggingface_hub import constants, errors, get_token
 
-    log_in = "log in with `hf auth login`, or set HF_TOKEN"
     try:
         yield
     except StickgenError:
         raise
     except errors.GatedRepoError:
-        raise StickgenError(f"{name} is gated. Ask for access on its page, then {log_in}.") from None
+        raise StickgenError(f"{name} is gated. Ask for access on its page, then {_LOG_IN}.") from None
     except errors.RevisionNotFoundError:
         raise StickgenError(f"{name} names a revision that the repository lacks. Check the part after the @.") from None
     except Exception as error:  # Its HTTP library, and so the errors' classes, differ from release to release.
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         if isinstance(error, errors.RepositoryNotFoundError):
-            message = f"{name} was not found, or is private. Check the name; for a private model, {log_in}."
+            message = f"{name} was not found, or is private. Check the name; for a private model, {_LOG_IN}."
         elif status in (401, 403):
-            message = f"The Hub refused access to {name}. With a token that has it, {log_in}."
+            message = f"The Hub refused access to {name}. Check the owner's name and the token's rights; {_LOG_IN}."
         elif isinstance(error, errors.LocalEntryNotFoundError):
             message = (
                 f"{name} is not in the cache, and {constants.ENDPOINT} could not be reached. "
@@ -117,7 +132,7 @@ def hub_errors(name: str) -> Iterator[None]:
 
 def _download(name: str) -> Path:
     repository, revision = parse_name(name)
-    with hub_errors(name):
+    with _hub_errors(name):
         if not (file := _download_file(repository, RECORD, revision)):
             raise StickgenError(f"{name} is not a stickgen model: it has no {RECORD}.")
         folder, commit = file.parent, file.parent.name
@@ -139,9 +154,12 @@ def _download_file(repository: str, file: str, revision: str | None) -> Path | N
     is_commit = re.fullmatch("[0-9a-f]{40}", revision or "")
     if is_commit and not isinstance(try_to_load_from_cache(repository, file, revision=revision), str | None):
         return None
-    with suppress(errors.RemoteEntryNotFoundError):
+    try:
         return Path(hf_hub_download(repository, file, revision=revision))
-    return None
+    except errors.LocalEntryNotFoundError:  # A subclass of the next, for a Hub that could not be asked.
+        raise
+    except errors.EntryNotFoundError:
+        return None
 
 
 def _refuse_local_references(name: str, folder: Path, record: Record) -> None:

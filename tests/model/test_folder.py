@@ -83,3 +83,35 @@ def test_an_adapter_config_that_is_cut_short_is_named(small_project, adapter, tm
     file.write_text(file.read_text()[:40])
     with pytest.raises(StickgenError, match=r"adapter_config\.json"):
         load_network(file.parent, small_project.root / "base")
+
+
+def test_a_version_1_adapter_finds_its_base_by_its_path(small_project, version_1, tmp_path):
+    small.training(small_project, tmp_path / "lora", "lora@small").lora(version_1, small.lora_settings(1))
+    for name in ("README.md", "terms.json"):
+        (tmp_path / "lora" / name).unlink()
+    record = load_network(tmp_path / "lora")[1]
+    assert (record["version"], record["base"]["path"]) == (1, "../old")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"width": 2**20}, {"layers": 10**9}, {"text_slots": 10**9}, {"frames_per_token": 10**9}, {"heads": 0},
+        {"heads": 3}, {"width": "16"}, {"width": 16.0}, {"colour": 1}, {"text_width": 10**12}, {"text_width": -1},
+        {"shape": None}, {"kind": ["model"]}, {"kind": "adapter"}, {"version": 0}, {"encoder": 1}, {"sources": {"a": 1}},
+        {"training": [[]]}, {"notes": "x" * 2**24},
+    ],
+    ids=lambda change: str(change)[:30],
+)  # fmt: skip
+def test_a_record_that_is_wrong_or_would_fill_the_memory_is_refused(version_1, change):
+    record = json.loads((file := version_1 / "stickgen.json").read_text())
+    (record if change.keys() <= {*record, "notes"} else record["shape"]).update(change)
+    file.write_text(json.dumps(record))
+    with pytest.raises(StickgenError, match=r"stickgen\.json"):
+        load_network(version_1)
+
+
+def test_a_record_that_is_nested_without_end_is_refused(version_1):
+    (version_1 / "stickgen.json").write_text("[" * 10**5)
+    with pytest.raises(StickgenError, match="damaged"):
+        load_network(version_1)
