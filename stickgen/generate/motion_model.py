@@ -5,7 +5,6 @@ from functools import cached_property
 from os import PathLike
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
 from stickgen.devices import pick_device
@@ -19,8 +18,9 @@ from stickgen.model.folder import Record, load_network
 from stickgen.model.network import Network
 from stickgen.motion.skeleton import MAX_FRAMES, Array
 from stickgen.motion.write.animation import Animation
-from stickgen.text.encoders import TextEncoder, open_encoder
+from stickgen.text.encoders import TextEncoder
 from stickgen.text.mirror import mirror_caption
+from stickgen.text.prompt_encoder import open_prompt_encoder
 
 _CLIPS_AT_ONCE = 32
 StrPath = str | PathLike[str]
@@ -146,7 +146,7 @@ class MotionModel:
     @cached_property
     def _encoder(self) -> TextEncoder:
         recorded = self._record["encoder"]
-        encoder = open_encoder(recorded["kind"], self._encoder_weights, torch.device("cpu"))
+        encoder = open_prompt_encoder(recorded["kind"], self._encoder_weights)
         if not np.allclose(encoder.fingerprint(), recorded["fingerprint"], atol=0.1):
             raise StickgenError(
                 f"{self._encoder_weights!r} is not the {recorded['kind']} text encoder that this model was trained "
