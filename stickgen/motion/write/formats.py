@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +13,12 @@ from stickgen.errors import StickgenError
 from stickgen.files import replacing, write_json
 from stickgen.motion import skeleton as sk
 from stickgen.motion.skeleton import Array
-from stickgen.motion.write import figure, sprites
+from stickgen.motion.write import sprites
 from stickgen.motion.write.animation import Animation
 from stickgen.motion.write.bvh import write_bvh
-from stickgen.motion.write.camera import CAMERAS, DISTANCE, Camera, axes
+from stickgen.motion.write.camera import CAMERAS, axes
 from stickgen.motion.write.picture import MAX_GIF_FPS, write_gif, write_mp4
+from stickgen.motion.write.player import write_player
 
 EXTENSIONS = (".gif", ".mp4", ".npy", ".motion", ".bvh", ".html", ".glb", ".png")
 SET_EXTENSIONS = (".glb", ".png")  # The formats that hold several animations.
@@ -109,7 +109,7 @@ def write_animations(
                 case ".bvh":
                     write_bvh(first, scratch)
                 case ".html":
-                    _write_player(first, scratch, camera)
+                    write_player(first, scratch, camera)
                 case ".npy":
                     with scratch.open("wb") as file:
                         np.save(file, first.clip)
@@ -162,27 +162,3 @@ def _write_segments(animation: Animation, path: Path, camera: str) -> None:
         "actions": [],
     }
     path.write_text(json.dumps(content) + "\n", encoding="utf-8")
-
-
-def _write_player(animation: Animation, path: Path, camera: str) -> None:
-    """Write one HTML page that plays the clip with no network."""
-    from jinja2 import Template
-
-    views = [Camera(animation, name) for name in CAMERAS]
-    scene = {
-        "fps": animation.fps,
-        "frames": figure.with_feet_and_eyes(animation.clip.astype(float)).round(3).tolist(),
-        "focus": views[0].focus.round(4).tolist(),
-        "turn": np.degrees(views[0].turn).round(2).tolist(),
-        "halfView": max(view.half_view + abs(view.rise) for view in views),
-        "distance": DISTANCE,
-        "cameras": CAMERAS,
-        "camera": camera,
-        "colours": figure.COLOURS,
-        "strokes": figure.STROKES,
-        "light": figure.LIGHT,
-        "markSpacing": figure.MARK_SPACING,
-        "floorRadius": figure.FLOOR_RADIUS,
-    }
-    template = Template(files(__package__).joinpath("player.html").read_text(encoding="utf-8"), autoescape=True)
-    path.write_text(template.render(description=animation.description, scene=scene), encoding="utf-8")
