@@ -1,8 +1,11 @@
 # The graph. docs/pipeline.md explains it. A stage lists the data and parameter keys that decide its result.
 # Its fingerprint stands for its code, and for the settings that it inherits.
+vars:
+  - adapt: {}  # For a params.yaml that lacks the section.
+
 stages:
   fingerprint:
-    desc: Hash each stage's code and merged settings, and data/raw
+    desc: Hash each stage's code and merged settings, the bases and the motion files
     meta: {graph_version: 2}
     cmd: stickgen stage fingerprint
     always_changed: true  # DVC cannot see a source that is a link, so this looks on every run.
@@ -118,6 +121,22 @@ stages:
         - metrics/curves/adapter-${key}.csv
       metrics:
         - metrics/summary/adapter-${key}.json
+
+  adapt:
+    foreach: ${adapt}
+    do:
+      cmd: stickgen stage adapt@${key}
+      deps:
+        - .stickgen/fingerprints/adapt-${key}.json  # Stands for its folder and its base, which may lie anywhere.
+      params:
+        - adapt.${key}
+      outs:
+        - models/adapters/${key}
+        - reports/adapters/${key}.gif
+        - metrics/adapt-${key}.json
+        - metrics/curves/adapt-${key}.csv
+      metrics:
+        - metrics/summary/adapt-${key}.json
 
   evaluator:
     cmd: stickgen stage evaluator

@@ -3,6 +3,12 @@
 version: 2
 profile: quick
 
+# A trained model to start from, in place of pretraining: starter, a folder or hf://owner/name.
+base: null
+
+# What `stickgen adapt FOLDER --name NAME` has added. Each is a stage adapt@NAME and a folder models/adapters/NAME.
+adapt: {}
+
 # Defaults for every training stage. A `pretrain`, `sft` or `lora` section in here holds one kind's defaults.
 # A profile can override any of them, for all its stages, for one kind or for one variant.
 training:
@@ -13,8 +19,8 @@ training:
   augment: {stretch: 1.12, crop: 0.12, hold: 0.15, text_noise: 0.2, unprompted: 0.1, known: 0.2, unbounded: 0.08}
   align: 0.25
 
-# Named LoRA adapters. Each becomes a stage adapter@NAME and a folder models/adapters/NAME. It takes the keys that it
-# leaves out from its variant's `lora` line. For example:
+# Adapters on a variant's pretrained model, from sources in data/raw. Each is a stage adapter@NAME and a folder
+# models/adapters/NAME, and takes the keys that it leaves out from its variant's `lora` line. For example:
 #   zombie: {variant: medium, sources: [zombie], min_steps: 400}
 adapters: {}
 

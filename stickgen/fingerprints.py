@@ -1,7 +1,8 @@
 """Fingerprints: one small file for each stage, which stands for the inputs that DVC cannot track by itself.
 
-Those are the stage's merged settings, its code without comments, and the files behind links in data/raw. The
-`fingerprint` stage rewrites them at the start of every `dvc repro`, and DVC reruns each stage whose file then differs.
+Those are the stage's merged settings, its code without comments, its base model, and the files behind links in data/raw
+or in an adapter's own folder. The `fingerprint` stage rewrites them at the start of every `dvc repro`, and DVC reruns
+each stage whose file then differs.
 """
 
 import dataclasses
@@ -20,11 +21,13 @@ from stickgen.code_hash import code_hash
 from stickgen.data.source_settings import FILE as SOURCE_FILE
 from stickgen.data.source_settings import read_settings
 from stickgen.data.sources import is_hidden, list_files
+from stickgen.errors import StickgenError
 from stickgen.files import sha256, write_json
 from stickgen.params import has_aliases, read_yaml
 from stickgen.profiles import SECTIONS, Params, check_tracked_keys, load_params
 from stickgen.project import Project
 from stickgen.stages import find_stage, stage_names
+from stickgen.train.base import base_folder, is_folder, open_base
 
 VERSION = 1
 _CREDIT_KEYS = ("licence", "credit")
@@ -63,7 +66,44 @@ def refresh(project: Project, params: Params | None = None) -> None:
 def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
     kind, arguments = find_stage(params, stage)
     content = {"version": VERSION, "code": code_hash(kind.module), "settings": [_plain(one) for one in arguments]}
-    return {**content, "data": _raw_hash(project)} if stage == "ingest" else content
+    prefix, _, member = stage.partition("@")
+    if prefix == "pretrain" and params.base:
+        content["base"] = open_base(project, params.base).hashes()
+    if prefix == "adapt":
+        content["base"] = _adapt_base_hashes(project, member, str(params.adapt[member].base))
+    return {**content, "data": data} if (data := _data_hash(project, params, stage)) else content
+
+
+def _adapt_base_hashes(project: Project, name: str, base: str) -> list[str]:
+    folder = project.resolved(base)
+    if folder.parent.parent == project.workspace.models and not folder.exists():
+        return []  # One of the project's own models, which a stage is yet to make.
+    try:
+        return open_base(project, base).hashes()
+    except StickgenError as error:
+        raise StickgenError(f"{project.params}: adapt.{name}: {error}") from None
+
+
+def _data_hash(project: Project, params: Params, stage: str) -> str | None:
+    """Hash the motion files that a stage reads, if it reads any."""
+    prefix, _, name = stage.partition("@")
+    if prefix != "adapt":
+        return _files_hash(project, _source_folders(project), "raw", _CREDIT_KEYS) if stage == "ingest" else None
+    # Refused here, because DVC deletes the adapter before its stage could say so.
+    if not (folder := project.resolved(params.adapt[name].folder)).is_dir():
+        raise StickgenError(
+            f"{project.params}: adapt.{name}.folder is {folder}, which is not there. Correct it, or delete the "
+            f"entry, which leaves {project.adapter(name)} as it is."
+        )
+    return _files_hash(project, [folder], f"adapt-{name}")
+
+
+def refresh_built_on(project: Project, params: Params, model: Path) -> None:
+    """Rewrite the fingerprints of the adapters whose base a stage has just written, so that this run retrains them."""
+    for name, settings in params.adapt.items():
+        if is_folder(base := str(settings.base)) and base_folder(project, base).resolve() == model.resolve():
+            with suppress(StickgenError):  # A pod has no takes.
+                write_json(project.fingerprint(f"adapt@{name}"), fingerprint(project, params, f"adapt@{name}"))
 
 
 @contextmanager
@@ -74,15 +114,16 @@ def recording(project: Project, params: Params, stage: str) -> Iterator[None]:
     """
     used = fingerprint(project, params, stage)
     yield
-    if "data" in used and used["data"] != _raw_hash(project):
-        warnings.warn(f"data/raw changed while {stage} was reading it. Run `dvc repro` again.", stacklevel=1)
+    if used.get("data") != _data_hash(project, params, stage):
+        warnings.warn(f"Files changed while {stage} was reading them. Run `dvc repro` again.", stacklevel=1)
         used["data"] = f"changed at {time.time_ns()}"  # Matches no state of the folder, not even the earlier one.
     write_json(project.fingerprint(stage), used)
 
 
 def _plain(argument: Any) -> Any:
     if isinstance(argument, Params):  # Without `runtime` and the other profiles.
-        return [argument.profile, _plain(argument.select()), {n: _plain(one) for n, one in argument.adapters.items()}]
+        adapters = {name: _plain(one) for name, one in (argument.adapters | argument.adapt).items()}
+        return [argument.profile, argument.base, _plain(argument.select()), adapters]
     is_settings = dataclasses.is_dataclass(argument) and not isinstance(argument, type)
     return dataclasses.asdict(argument) if is_settings else argument
 
@@ -100,14 +141,14 @@ def _credits(project: Project, params: Params) -> dict[str, dict[str, str]]:
     return {name: {key: getattr(one, key) for key in _CREDIT_KEYS} for name, one in settings.items()}
 
 
-def _raw_hash(project: Project) -> str:
+def _files_hash(project: Project, folders: list[Path], cache: str, ignored_keys: tuple[str, ...] = ()) -> str:
     """Hash the names and contents of the sources' files, through links. Only new and changed files are read."""
-    store, known, hashes = project.workspace.state / "cache" / "raw-hashes.json", {}, {}
+    store, known, hashes = project.workspace.state / "cache" / f"{cache}-hashes.json", {}, {}
     with suppress(OSError, ValueError, KeyError, TypeError):
         known = dict(json.loads(store.read_bytes())["files"])
     started, digest = time.time_ns(), hashlib.sha256()
-    for folder in _source_folders(project):
-        settings = {key: value for key, value in _plain(read_settings(folder)).items() if key not in _CREDIT_KEYS}
+    for folder in folders:
+        settings = {key: value for key, value in _plain(read_settings(folder)).items() if key not in ignored_keys}
         digest.update(json.dumps([folder.name, settings]).encode())
         for file in (file for file in list_files(folder) if str(file) != SOURCE_FILE):
             path, content = folder / file, "unreadable"  # ingest says what is wrong with such a file.

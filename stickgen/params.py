@@ -50,11 +50,17 @@ class _AsWritten(yaml.SafeLoader):
 def read_yaml(path: Path, templated: bool = False) -> dict[str, Any]:
     """Return every key and value as text or None, for `build` to type. `templated` allows DVC's `${...}`."""
     try:
-        content = yaml.load(path.read_text(encoding="utf-8-sig"), _AsWritten) or {}
+        text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         raise StickgenError(f"{path} does not exist.") from None
     except UnicodeDecodeError:
         raise StickgenError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    return parse_yaml(text, path, templated)
+
+
+def parse_yaml(text: str, path: Path, templated: bool = False) -> dict[str, Any]:
+    try:
+        content = yaml.load(text, _AsWritten) or {}
     except yaml.YAMLError as error:
         raise StickgenError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):

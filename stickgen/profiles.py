@@ -11,14 +11,18 @@ from stickgen.curate.settings import CurateSettings
 from stickgen.data.settings import IngestSettings
 from stickgen.errors import StickgenError, nearest
 from stickgen.evaluate.settings import EvaluateSettings, EvaluatorSettings
+from stickgen.hub import STARTER
 from stickgen.model.settings import Shape
 from stickgen.params import between, build, read_yaml
 from stickgen.project import PHASES, Project
 from stickgen.text.settings import EmbedSettings
+from stickgen.train.adapt.settings import AdaptSettings
+from stickgen.train.base import is_folder, open_base
 from stickgen.train.settings import AdapterSettings, LoraSettings, Runtime, Schedule
 
 # dvc.yaml makes stages for each key of profiles.quick.model. DVC cannot look a list up by the active profile's name.
 VARIANTS_PROFILE = "quick"
+NAME_RULE = "a name of letters, digits, - and _, and not one that DVC would read as a number, a date or a truth value"
 _PER_VARIANT: dict[str, Any] = {"model": Shape, "pretrain": Schedule, "sft": Schedule, "lora": LoraSettings}
 
 Section = dict[str, Any]
@@ -50,6 +54,8 @@ class Params:
     adapters: dict[str, AdapterSettings]
     runtime: Runtime = field(default_factory=Runtime)
     version: int = between(1, 2, default=1)
+    base: str | None = None  # With one, every profile has its shape and its text encoder.
+    adapt: dict[str, AdaptSettings] = field(default_factory=dict)
 
     @property
     def variants(self) -> list[str]:
@@ -62,6 +68,8 @@ class Params:
                     f"adapters.{name}.variant",
                     f"is {adapter.variant!r}, but must be one of {', '.join(self.variants)}",
                 )
+        for name in self.adapt.keys() & self.adapters.keys():
+            yield f"adapt.{name}", f"and adapters.{name} would both write models/adapters/{name}. Rename one"
 
     def select(self, name: str | None = None) -> Profile:
         """Return the named profile, or the active one."""
@@ -73,10 +81,35 @@ class Params:
 
 def load_params(project: Project, only_active: bool = False) -> Params:
     """Read params.yaml. `only_active` leaves out the other profiles, which saves most of the time."""
-    layers = _Layers(read_yaml(project.params), project.params)
+    return build_params(project, read_yaml(project.params), only_active)
+
+
+def build_params(project: Project, content: Section, only_active: bool = False) -> Params:
+    layers = _Layers(content, project.params)
     if only_active:
         layers.profiles = [layers.active]
-    return build(Params, layers.merged(), project.params, origins=layers.origins)
+    params = build(Params, layers.merged(), project.params, origins=layers.origins)
+    for settings in params.adapt.values():
+        settings.base = settings.base or params.base or STARTER
+    if params.base:
+        _take_from_base(project, params, params.base)
+    return params
+
+
+def _take_from_base(project: Project, params: Params, name: str) -> None:
+    own = [(project.workspace.models / variant).resolve() for variant in params.variants]
+    if is_folder(name) and project.resolved(name).resolve().parent in own:
+        raise StickgenError(
+            f"{project.params}: base is {name}, which `dvc repro` would overwrite. "
+            "Copy it to a folder of its own, such as models/base, and name that."
+        )
+    try:
+        base = open_base(project, name)
+    except StickgenError as error:
+        raise StickgenError(f"{project.params}: {error}") from None
+    for profile in params.profiles.values():
+        profile.embed = dataclasses.replace(base.embed)
+        profile.model = dict.fromkeys(profile.model, base.shape)
 
 
 def check_tracked_keys(project: Project) -> None:
@@ -107,12 +140,9 @@ class _Layers:
             raise self._error(f"{path} names no variant")
         for key in {key.name for schema in _PER_VARIANT.values() for key in dataclasses.fields(schema)} & set(models):
             raise self._error(f"{path}.{key} is a setting, but each line there must name a variant")
-        for section, names in (("profiles", self.profiles), (path, models), self.at("adapters")):
-            for name in (name for name in names if not _is_name(name)):
-                raise self._error(
-                    f"{section}.{name} must be a name of letters, digits, - and _, "
-                    "and not one that DVC would read as a number, a date or a truth value"
-                )
+        for section, names in (("profiles", self.profiles), (path, models), self.at("adapters"), self.at("adapt")):
+            for name in (name for name in names if not is_name(name)):
+                raise self._error(f"{section}.{name} must be {NAME_RULE}")
 
     def at(self, *keys: str) -> Layer:
         """Return the section under these keys, empty if it is absent."""
@@ -133,6 +163,7 @@ class _Layers:
             **rest,
             "profiles": profiles,
             "adapters": {name: self._adapter(name) for name in self.at("adapters")[1]},
+            "adapt": {name: self.at("adapt", name)[1] for name in self.at("adapt")[1]},
         }
 
     def _profile(self, name: str) -> Section:
@@ -198,7 +229,7 @@ def _without(layer: Layer, keys: Sequence[str]) -> Layer:
     return layer[0], {key: value for key, value in layer[1].items() if key not in keys}
 
 
-def _is_name(name: Any) -> bool:
+def is_name(name: Any) -> bool:
     """DVC silently makes no stage for a key that its YAML parser does not read as text, such as 007 or true."""
     if not isinstance(name, str) or not re.fullmatch(r"(?!(true|false)$)[a-z\d][\w-]*", name, re.ASCII | re.I):
         return False

@@ -1,5 +1,6 @@
 """Where a project keeps its files."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,6 +66,17 @@ class Project:
     def credits(self) -> Path:
         """The sources' licences and credits, for the model cards. No training stage reads them."""
         return self.state / "fingerprints" / "credits.json"
+
+    def resolved(self, path: str) -> Path:
+        """Where a path in params.yaml leads. It starts at the workspace, since git may not track what is there."""
+        return self.workspace.root / os.path.expanduser(path)  # noqa: PTH111  Path's raises for an unknown ~user.
+
+    def adapter(self, name: str) -> Path:
+        return self.models / "adapters" / name
+
+    def comparison(self, name: str) -> Path:
+        """The before and after of an adapt stage."""
+        return self.reports / "adapters" / f"{name}.gif"
 
     def fingerprint(self, stage: str) -> Path:
         return self.state / "fingerprints" / f"{_file_name(stage)}.json"

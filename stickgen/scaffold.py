@@ -14,6 +14,7 @@ from stickgen.project import Project
 
 _PACKAGE = Path(__file__).resolve().parent
 GRAPH_VERSION = 2  # dvc.yaml states it under its fingerprint stage. Version 1 has no such stage.
+TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
 _OLD_HASHES = "stickgen-version"  # Version 1 depended on hashes of the source files, kept in this folder.
 # The wheel carries these under stickgen/template/; pyproject.toml lists them for the build.
 TEMPLATE_FILES = (
@@ -36,10 +37,9 @@ def init_project(folder: Path) -> Changes:
 
     if not shutil.which("git"):
         raise StickgenError("DVC needs git, which is not installed.")
-    template = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
     project, changes, texts = Project(folder), Changes(), {}
     for name in TEMPLATE_FILES:  # Nothing is written until every file has been read.
-        file, shipped = folder / name, (template / name).read_text(encoding="utf-8")
+        file, shipped = folder / name, (TEMPLATE / name).read_text(encoding="utf-8")
         if not file.exists():
             texts[name] = shipped
         elif name == "dvc.yaml" and _graph_version(project) < GRAPH_VERSION:

@@ -13,13 +13,14 @@ FINGERPRINT = "fingerprint"  # The stage that runs before these; see fingerprint
 @dataclass(frozen=True)
 class StageKind:
     module: str  # With what it imports, this is the code whose changes rerun the stage.
-    # Called as function(project, *arguments), or for a training stage as that method of `Training`.
+    # Called as function(project, *arguments), or for a training stage with a `Training` in place of the project.
     function: str
     # From the parameters and the name after the @. A change to their values reruns the stage.
     arguments: Callable[[Params, str], tuple[Any, ...]]
-    each: Literal["variant", "adapter"] | None = None
+    each: Literal["variant", "adapter", "adapt"] | None = None
     uses_device: bool = False  # Also passed `runtime.device`.
     trains: bool = False
+    local: bool = False  # Reads files that a pod would not have, so it runs on this machine.
     headline: tuple[str, str] | None = None  # A column of `dvc exp show`, and the dotted path of its figure.
 
 
@@ -39,6 +40,15 @@ KINDS = {
     "sft": _training("sft", lambda params, name: (params.select().sft[name],)),
     "lora": _training("lora", lambda params, name: (params.select().lora[name],)),
     "adapter": _training("lora", lambda params, name: (params.adapters[name],), each="adapter"),
+    "adapt": StageKind(
+        "stickgen.train.adapt.stage",
+        "adapt",
+        lambda params, name: (params.select().curate.limits, params.adapt[name]),
+        each="adapt",
+        trains=True,
+        local=True,
+        headline=("val_loss", "val_loss"),
+    ),
     "evaluator": StageKind(
         "stickgen.evaluate.evaluator",
         "train_evaluator",
@@ -57,10 +67,14 @@ KINDS = {
         "stickgen.report.stage", "report", lambda params, _: (params,), headline=("usd", "projected.total_usd")
     ),
 }
+# What pretrain@V is where params.yaml names a base.
+_COPY_BASE = StageKind(
+    "stickgen.train.base", "copy_base", lambda params, name: (name, params.base), "variant", headline=("base", "base")
+)
 
 
 def stage_names(params: Params) -> list[str]:
-    members = {"variant": params.variants, "adapter": list(params.adapters)}
+    members = {"variant": params.variants, "adapter": list(params.adapters), "adapt": list(params.adapt)}
     return [
         name
         for prefix, kind in KINDS.items()
@@ -72,8 +86,13 @@ def find_stage(params: Params, name: str) -> tuple[StageKind, tuple[Any, ...]]:
     """Return a stage's kind and its arguments."""
     if name not in (known := stage_names(params)):
         raise StickgenError(f"There is no stage {name!r}. Did you mean `{nearest(name, [FINGERPRINT, *known])}`?")
-    prefix, _, member = name.partition("@")
-    return KINDS[prefix], KINDS[prefix].arguments(params, member)
+    kind = kind_of(params, name)
+    return kind, kind.arguments(params, name.partition("@")[2])
+
+
+def kind_of(params: Params, stage: str) -> StageKind:
+    prefix = stage.partition("@")[0]
+    return _COPY_BASE if prefix == "pretrain" and params.base else KINDS[prefix]
 
 
 def adapter_only_sources(params: Params) -> dict[str, list[str]]:

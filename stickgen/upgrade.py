@@ -1,4 +1,4 @@
-"""Rewrite the dvc.yaml and params.yaml of an older project, keeping the user's edits and comments."""
+"""Rewrite a project's dvc.yaml and params.yaml, keeping the user's edits and comments."""
 
 import io
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ruamel.yaml import YAML, CommentedSeq
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq
 
 from stickgen.params import read_yaml
 
@@ -35,15 +35,17 @@ def upgraded_graph(file: Path, template: str, params: Path) -> str:
     for name, new in shipped["stages"].items():
         if name in stages:
             _upgrade_stage(stages[name], new)
-        elif name == "fingerprint":  # Any other stage is missing because the user took it out.
+        elif name == "fingerprint":
             stages.insert(0, name, new)
+        elif name == "adapt":  # Any other stage is missing because the user took it out.
+            stages.insert([*stages, "evaluator"].index("evaluator"), name, new)
     graph.setdefault("plots", []).extend(shipped["plots"])
+    variables = graph.setdefault("vars", [])
     if _OLD_VARIANTS not in _dump(graph):
-        for entry in graph.get("vars", []):
-            if isinstance(entry, dict):
-                entry.pop("variants", None)
-        if not any(graph.get("vars", [True])):
-            del graph["vars"]
+        for index in reversed(range(len(variables))):
+            if isinstance(variables[index], dict) and variables[index].pop("variants", None) and not variables[index]:
+                del variables[index]
+    variables.extend(shipped["vars"])
     return _with_stage_comments(_dump(graph), text)
 
 
@@ -125,6 +127,30 @@ def without_aliases(file: Path) -> str:
     for start, end, new in sorted(edits, reverse=True):
         text = text[:start] + new + text[end:]
     return re.sub(r" +\n", "\n", text.replace(_OLD_ADVICE, ""))
+
+
+def with_entry(text: str, section: str, name: str, keys: dict[str, str | None]) -> str:
+    """Return params.yaml with these keys set, or removed if None, under `section.name`. Other sections keep every byte."""
+    bom, text = text[: text.startswith("\ufeff")], text.removeprefix("\ufeff")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = text.removesuffix(newline).split(newline)
+    first = last = len(lines)
+    for key, value in yaml.compose(newline.join(lines), yaml.SafeLoader).value:
+        if key.value == section:
+            while isinstance(value, yaml.MappingNode) and not value.flow_style:  # A block ends at the next key.
+                value = value.value[-1][1]
+            first, last = key.start_mark.line, value.end_mark.line + bool(value.end_mark.column)
+    content = _parser().load("\n".join([*lines[first:last], ""])) or {section: None}
+    if not content[section]:
+        content[section] = CommentedMap()
+    entry = content[section][name] = content[section].get(name) or CommentedMap()
+    for key, wanted in keys.items():
+        if wanted is None:
+            entry.pop(key, None)
+        else:
+            entry[key] = wanted
+    lines[first:last] = [""] * (first == last) + _dump(content).rstrip("\n").split("\n")
+    return bom + newline.join([*lines, ""])
 
 
 def _pairs(node: Any) -> dict[str, Any]:

@@ -1,5 +1,157 @@
-"""`stickgen adapt`."""
+"""`stickgen adapt`: check a folder of takes, add it to params.yaml, run its stage, and show before and after."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
+
+from stickgen.errors import StickgenError
+from stickgen.project import METRICS_VERSION, Project
+
+if TYPE_CHECKING:
+    from stickgen.train.adapt.takes import Folder
 
 app = typer.Typer()
+_NOTES_SHOWN = 10
+
+
+@app.command()
+def adapt(
+    folder: Annotated[Path, Argument(help="A folder of motion files. They are read where they lie.")],
+    name: Annotated[str, Option(help='Names the adapter, and calls it up in a prompt: "a zombie walks".')],
+    caption: Annotated[
+        str | None, Option(help="One caption for every take. Default: the folder's captions, or else the file names.")
+    ] = None,
+    base: Annotated[
+        str | None, Option(help="starter, a model folder or hf://owner/name. Default: params.yaml's, or the starter.")
+    ] = None,
+) -> None:
+    """Teach a model the style or action of your own takes, as an adapter in models/adapters/NAME."""
+    from stickgen.cards import refresh_cards
+    from stickgen.files import replacing
+    from stickgen.params import parse_yaml, read_yaml
+    from stickgen.profiles import NAME_RULE, build_params, is_name
+    from stickgen.scaffold import TEMPLATE, init_project
+    from stickgen.train.adapt.takes import read_folder
+    from stickgen.train.base import is_folder, open_base
+    from stickgen.upgrade import with_entry
+
+    if not is_name(name):
+        raise StickgenError(f"--name is {name!r}, but must be {NAME_RULE}.")
+    project, is_new = _project(folder)
+    keys = {"folder": _from_project(project, folder)}
+    keys |= {} if caption is None else {"caption": " ".join(caption.split()) or None}
+    keys |= {"base": _from_project(project, Path(base)) if is_folder(base) else base} if base else {}
+    file = project.params if project.params.exists() else TEMPLATE / "params.yaml"
+    read_yaml(file)  # Refuses a damaged file.
+    text = with_entry(file.read_bytes().decode(), "adapt", name, keys)
+    params = build_params(project, parse_yaml(text, project.params))
+    settings = params.adapt[name]
+    open_base(project, str(settings.base))
+    _describe(read_folder(folder, settings.caption, params.select().curate.limits), name, settings.caption)
+
+    if is_new:
+        typer.echo(f"{project.root} was in no stickgen project, so one is set up there, as by `stickgen init`.")
+        for note in init_project(project.root).notes:
+            typer.echo(note)
+    with replacing(project.params.resolve()) as scratch:
+        scratch.write_bytes(text.encode())
+    typer.echo(f"params.yaml has it as adapt.{name}, on the base {settings.base}. Running `dvc repro adapt@{name}`.")
+    _repro(project, f"adapt@{name}")
+    refresh_cards(project, [f"adapt@{name}"])  # DVC restores an earlier result without its card.
+    _show(project, name)
+
+
+def _project(folder: Path) -> tuple[Project, bool]:
+    """Return the project to work in, and whether it is yet to be set up."""
+    from stickgen.params import read_yaml
+    from stickgen.scaffold import check_installed_version
+
+    try:
+        project, is_new = Project.find(), False
+    except StickgenError:
+        project, is_new = Project(Path.cwd()), True
+    if project.root.resolve().is_relative_to(folder.resolve()):
+        raise StickgenError(
+            f"The project's files would lie among the takes in {folder.resolve()}. "
+            "Run this from a folder of its own, such as an empty one, and give the path to the takes."
+        )
+    if is_new and project.root == Path.home():
+        raise StickgenError("This would make your home folder a project. Run it in a folder of its own.")
+    if (graph := project.root / "dvc.yaml").exists():
+        check_installed_version(project)
+        if "adapt" not in (read_yaml(graph, templated=True).get("stages") or {}):
+            raise StickgenError(
+                f"{graph} has no `adapt` stage. Run this in another folder, or move that file aside and let "
+                "`stickgen init .` write a new one."
+            )
+    return project, is_new
+
+
+def _from_project(project: Project, path: Path) -> str:
+    """Spell a path for params.yaml: relative if it is inside the project, so that the project can move."""
+    full = Path(os.path.abspath(path))  # noqa: PTH100  A link stays a link.
+    if not full.is_relative_to(project.root):
+        return full.as_posix()
+    relative = full.relative_to(project.root).as_posix()
+    return f"./{relative}" if relative == "starter" or relative.startswith("~") else relative
+
+
+def _describe(folder: "Folder", name: str, caption: str | None) -> None:
+    from stickgen.motion.skeleton import FPS
+
+    for note in folder.notes[:_NOTES_SHOWN]:
+        typer.echo(f"warning: {note}", err=True)
+    if more := len(folder.notes[_NOTES_SHOWN:]):
+        typer.echo(f"warning: and {more} more. `stickgen inspect` describes every file.", err=True)
+    count, seconds = len(folder.takes), sum(len(take.clip) for take in folder.takes) / FPS
+    origin = f"{folder.captioned_by_name} captioned from their file names" if folder.captioned_by_name else "captioned"
+    example = f'all captioned "{caption}"' if caption else f'{origin}, as in "{folder.takes[0].windows[0].captions[0]}"'
+    typer.echo(f"{count} take{'s' * (count != 1)}, {seconds:.0f} s in all, {example}.")
+    if shared := folder.trigger(name).shared:
+        typer.echo(f"Besides {name}, these words of the captions will call the adapter up: {', '.join(shared)}.")
+
+
+def _repro(project: Project, stage: str) -> None:
+    # dvc.yaml calls `stickgen`, which is not on PATH unless the virtual environment is activated.
+    folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
+    variables = {**os.environ, "PATH": os.pathsep.join(folders)}
+    earlier = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches the stage too. Wait for its checkpoint.
+    try:
+        done = subprocess.run([sys.executable, "-m", "dvc", "repro", stage], cwd=project.root, env=variables)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    if done.returncode:
+        raise StickgenError(f"{stage} did not finish, for the reason above. The same command goes on from there.")
+
+
+def _show(project: Project, name: str) -> None:
+    from stickgen.files import read_json
+    from stickgen.tables import Table
+    from stickgen.train.adapt.takes import MIN_TAKES_TO_HOLD_OUT
+
+    run = read_json(project.metrics(f"adapt@{name}"), METRICS_VERSION)
+    held, before, after = len(run["held_out"]), run["base_val_loss"], run["val_loss"]
+    takes = f"{held} held-out take{'s' * (held != 1)}" if held else "the takes it trained on"
+    rows = [[f"Loss on {takes}", f"{before:.3f}", f"{after:.3f}", f"{after / before - 1:+.0%}"]]
+    if not run["better"]:
+        notes = [f"{name} is no better than its base on {takes}. Use the base, or add takes and check their captions."]
+    elif held:
+        notes = [f"{name} fits takes that it never trained on better than its base does."]
+    else:
+        notes = [f"That says little: it needs {MIN_TAKES_TO_HOLD_OUT} different takes or more to hold one out."]
+    if run["drift_cm"] is not None:
+        notes.append(f"For prompts without the name, its joints are {run['drift_cm']:g} cm from the base's on average.")
+    model = os.path.relpath(project.adapter(name))
+    notes += [
+        f"Before and after: {os.path.relpath(project.comparison(name))}",
+        f"Use it: {shlex.join(['stickgen', 'generate', run['prompt'], '--model', model])}",
+    ]
+    typer.echo(f"\n{Table('', ['', 'Before', 'After', 'Change'], '<>>>', rows, notes).text()}", nl=False)

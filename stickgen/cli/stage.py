@@ -10,7 +10,7 @@ import typer
 
 from stickgen.errors import StickgenError
 from stickgen.files import write_json
-from stickgen.project import METRICS_VERSION, Project
+from stickgen.project import METRICS_VERSION, PHASES, Project
 
 if TYPE_CHECKING:
     from stickgen.profiles import Params
@@ -44,7 +44,7 @@ def stage(
     check_installed_version(project)
     params = load_params(project, only_active=name not in (FINGERPRINT, "report"))
     if trial_steps and (name == FINGERPRINT or not find_stage(params, name)[0].trains):
-        raise StickgenError(f"--trial-steps is for pretrain, sft, lora and adapter stages, and {name} is none of them.")
+        raise StickgenError(f"--trial-steps is for the stages that train a model, and {name} trains none.")
     if name == FINGERPRINT:
         fingerprints.run_stage(project, params)
         return
@@ -66,6 +66,9 @@ def stage(
         else:
             extra = [params.runtime.device] if kind.uses_device else []
             figures = getattr(module, kind.function)(project, *arguments, *extra)
+    phase, _, variant = name.partition("@")
+    if phase in PHASES and figures is not None:
+        fingerprints.refresh_built_on(project, params, project.models / variant / phase)
     if name == "report":
         figures = json.loads((project.reports / "cost.json").read_bytes())
     elif figures is not None:  # Of several training processes, only the first has figures.
@@ -111,15 +114,23 @@ def _launch(name: str, project: Project, params: "Params", devices: int | None, 
 def _train(name: str, project: Project, params: "Params", launch: "Launch") -> Figures | None:
     from stickgen.sizing import train_flops_per_frame
     from stickgen.stages import find_stage
+    from stickgen.train.base import base_folder, open_base
     from stickgen.train.stage import Training
 
     (kind, arguments), (phase, _, member) = find_stage(params, name), name.partition("@")
-    variant = params.adapters[member].variant if phase == "adapter" else member
-    out = project.models / "adapters" / member if phase == "adapter" else project.models / variant / phase
-    base = [] if phase == "pretrain" else [project.models / variant / "pretrain"]
-    figures: Figures | None = getattr(Training(project, name, out, launch), kind.function)(*base, *arguments)
+    out = project.models / member / phase if phase in PHASES else project.adapter(member)
+    training = Training(project, name, out, launch)
+    if phase == "adapt":
+        shape = open_base(project, arguments[-1].base).shape
+        figures: Figures | None = getattr(import_module(kind.module), kind.function)(training, *arguments)
+    else:
+        variant = params.adapters[member].variant if phase == "adapter" else member
+        # The base itself rather than its copy, so that an adapter records it by its own name.
+        base = base_folder(project, params.base) if params.base else project.models / variant / "pretrain"
+        shape = params.select().model[variant]
+        figures = getattr(training, kind.function)(*([] if phase == "pretrain" else [base]), *arguments)
     if figures:
         mean_frames = figures["frames"] / figures["steps"] / arguments[-1].batch_size
-        per_frame = train_flops_per_frame(params.select().model[variant], mean_frames, frozen=kind.function == "lora")
+        per_frame = train_flops_per_frame(shape, mean_frames, frozen=kind.function in ("lora", "adapt"))
         figures["flops_per_s"] = round(per_frame * figures["frames_per_s"])
     return figures

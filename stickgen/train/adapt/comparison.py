@@ -1,0 +1,48 @@
+"""Compare an adapter with its base: on the adapter's takes, on other prompts, and in a picture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from stickgen.curate.clipset import Example
+from stickgen.files import replacing
+from stickgen.generate.sampler import sample
+from stickgen.generate.timeline import lay_out
+from stickgen.model.network import Network
+from stickgen.motion.cleanup import clean_up
+from stickgen.motion.features import CONTACT, POSE, decode
+from stickgen.motion.skeleton import Array
+from stickgen.motion.write.animation import Animation
+from stickgen.motion.write.side_by_side import write_side_by_side
+from stickgen.train.adapt.prior import generated
+from stickgen.train.trainer import Objective, validation_batches
+
+_PIXELS = 260
+_MOST_FRAMES = 150
+
+
+@torch.no_grad()
+def loss(network: Network, examples: Sequence[Example]) -> float:
+    return float(torch.stack(list(map(Objective(network), validation_batches(examples)))).mean())
+
+
+def drift_cm(before: Network, after: Network, texts: Sequence[Array]) -> float | None:
+    """Return the mean distance between the joints of the two networks' poses, for the same prompts and noise."""
+    pairs = zip(generated(before, texts, seed=0), generated(after, texts, seed=0), strict=True)
+    distances = [np.linalg.norm((one - other)[:, POSE].reshape(-1, 3), axis=1).mean() for one, other in pairs]
+    return round(100 * float(np.mean(distances)), 1) if distances else None
+
+
+def draw(
+    path: Path, take: Example, before: Network, after: Network, embedded: dict[str, Array], named: str, unnamed: str
+) -> None:
+    """Write a GIF of a take, and of what both networks make of its caption from the same noise."""
+    frames = min(take.length, _MOST_FRAMES)
+    panels = [Animation(decode(take.features())[:frames], description=f"Your take: {take.take}")]
+    for label, network, prompt in (("Before", before, named), ("After", after, named), ("After", after, unnamed)):
+        features = sample(network, [[embedded[prompt]]], lay_out([frames]), [(0, 0)])[0, :frames]
+        panels.append(Animation(clean_up(decode(features), features[:, CONTACT]), description=f"{label}: {prompt}"))
+    with replacing(path) as scratch:
+        write_side_by_side(panels, scratch, "three-quarter", _PIXELS)

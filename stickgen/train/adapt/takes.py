@@ -1,0 +1,101 @@
+"""Read a folder of takes for an adapter: caption them, check them, and hold some out. It needs no torch."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from stickgen.curate.faults import judge
+from stickgen.curate.settings import Limits
+from stickgen.curate.splits import assign_splits
+from stickgen.data.captions import Caption, tidy
+from stickgen.data.entry import Entry
+from stickgen.data.shards import Shards, write_shards
+from stickgen.data.sources import Source, scan
+from stickgen.data.takes import local, read_takes
+from stickgen.data.windows import Window
+from stickgen.errors import StickgenError
+from stickgen.motion.read.formats import READERS
+from stickgen.motion.read.pace import doubt_rate
+from stickgen.motion.skeleton import MAX_FRAMES, Array
+from stickgen.train.adapt.captions import Trigger, from_file_name
+
+MIN_TAKES_TO_HOLD_OUT = 4
+_HELD_OUT_SHARE = 0.1
+_UNFIT = ("non-finite", "teleporting")  # Dragging feet, a tremble or standing stock-still may be the very style.
+_SHOWN = 6
+
+
+@dataclass
+class Take:
+    entry: Entry
+    clip: Array
+    windows: list[Window]
+    whole: bool  # Whether none of its windows was left out.
+
+
+@dataclass
+class Folder:
+    source: Source
+    takes: list[Take] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What was left out, or looks wrong.
+    captioned_by_name: int = 0
+
+    def trigger(self, name: str) -> Trigger:
+        return Trigger(name, [[text for window in take.windows for text in window.captions] for take in self.takes])
+
+
+def read_folder(path: Path, caption: str | None, limits: Limits) -> Folder:
+    """Read every take, and write nothing. `caption` replaces those of caption files and file names."""
+    if not path.is_dir():
+        raise StickgenError(f"{path} is not a folder. Name the folder that holds the takes.")
+    if caption is not None and not tidy(caption):
+        raise StickgenError(f'The caption {caption!r} says nothing. Describe the takes, as in "a zombie walks".')
+    folder = Folder(source := scan(path))
+    folder.notes += [f"{file}: {local(reason, source, file)}" for file, reason in source.unread.items()]
+    unnamed = {entry.name for entry in source.entries if not (caption or entry.captions)}
+    for entry in source.entries:
+        if caption:
+            entry.captions, entry.problem = [Caption(tidy(caption))], ""
+        entry.captions = entry.captions or [Caption(from_file_name(entry.file))]
+    for take in read_takes(source, MAX_FRAMES, cache=None):
+        verdicts = [judge(window.clip, limits) for window in take.windows]
+        kept = [window for window, verdict in zip(take.windows, verdicts, strict=True) if verdict.reason not in _UNFIT]
+        notes = take.problems + [
+            f"{verdict.detail}, so that part is left out." if verdict.reason in _UNFIT else f"{verdict.detail}."
+            for verdict in verdicts
+            if verdict.reason
+        ]
+        if take.reading and kept:
+            notes += filter(None, [doubt_rate(take.reading.clip, take.reading.fps)])
+            folder.takes.append(Take(take.entry, take.reading.clip, kept, len(kept) == len(verdicts)))
+            folder.captioned_by_name += take.entry.name in unnamed
+        folder.notes += [f"{take.entry.file}: {note}" for note in notes]
+    if not caption:
+        folder.notes += [f"{where}: there is no clip {clip!r}." for clip, where in source.orphans]
+    if not folder.takes:
+        raise StickgenError(
+            f"Nothing in {path} can be trained on. Give it motion files ({', '.join(READERS)})."
+            + "".join(f"\n  {note}" for note in folder.notes[:_SHOWN])
+        )
+    return folder
+
+
+def held_out(takes: list[Take]) -> set[str]:
+    """Return the names of about a tenth of the takes, each with its copies. Of very few takes, return none."""
+    names = {take.entry.take for take in takes}
+    if len(names) < MIN_TAKES_TO_HOLD_OUT:
+        return set()
+    with TemporaryDirectory() as scratch:
+        with write_shards(Path(scratch) / "takes") as store:
+            for take in takes:
+                store.add(take.clip, id=f"{take.entry.name}#0", take=take.entry.take, source="", split="")
+        shards = Shards(Path(scratch) / "takes")
+        # Each take draws its split by chance, so a small folder may need a larger share.
+        for share in np.arange(_HELD_OUT_SHARE, 1, 0.02):
+            chosen = {name for name, split in assign_splits(shards, share, 0).items() if split == "val"}
+            if len(chosen) >= math.ceil(_HELD_OUT_SHARE * len(names) - 0.5) and chosen:
+                return chosen if len(chosen) <= len(names) / 2 else set()
+    return set()
