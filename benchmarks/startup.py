@@ -1,6 +1,6 @@
 """Compare the CPU time of a `stickgen generate` command with that of importing torch and sampling.
 
-    python benchmarks/startup.py [MODEL]
+python benchmarks/startup.py [MODEL]
 """
 
 import resource

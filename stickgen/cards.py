@@ -54,7 +54,9 @@ def read_sources(folder: Path) -> Sources:
         return dict(sources)
     try:
         terms = read_json(file, _TERMS_VERSION)["sources"]
-        return {name: about | {key: terms[name][key] for key in _KEYS if name in terms} for name, about in sources.items()}
+        return {
+            name: about | {key: terms[name][key] for key in _KEYS if name in terms} for name, about in sources.items()
+        }
     except (KeyError, TypeError):
         raise StickgenError(f"{file} is damaged. Delete it, and the terms in {RECORD} apply.") from None
 
@@ -134,7 +136,8 @@ def model_card(record: Record, name: str = "FOLDER", quality: str = "") -> str:
     sections = {
         "Use": f'```sh\nstickgen generate "a person walks" --model {name} --out walk.gif\n```\n\n'
         f'```python\nimport stickgen\n\nclips = stickgen.load("{name}").generate("a person walks", seconds=4)\n```\n'
-        + "\nFOLDER stands for the path of the model's folder.\n" * (name == "FOLDER"),
+        + "\nFOLDER stands for the path of the model's folder.\n"
+        * (name == "FOLDER"),
         "Data": table(("Source", "Licence", "Credit"), terms_rows(record["sources"]))
         + "\nThe terms of its training data apply to the model, and may apply to what it makes.\n",
         "Training": table(

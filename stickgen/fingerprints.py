@@ -43,7 +43,7 @@ def run_stage(project: Project, params: Params) -> None:
         with suppress(OSError):  # Without the link, the experiment parses and embeds everything again.
             cache.symlink_to(shared)
     refresh(project, params)
-    refresh_cards(project, stage_names(params))
+    refresh_cards(project, stage_names(params), adapt_folders(project, params))
     if overriding := [section for section in read_yaml(project.params) if section in SECTIONS]:
         print(f"At the top of params.yaml, these override the {params.profile} profile: {', '.join(overriding)}.")
     if has_aliases(project.params):
@@ -63,11 +63,16 @@ def refresh(project: Project, params: Params | None = None) -> None:
     write_json(project.credits, {"version": VERSION, "sources": _credits(project, params)})
 
 
+def adapt_folders(project: Project, params: Params) -> dict[str, Path]:
+    """Return the folders of takes outside data/raw, by their names as sources."""
+    return {f"adapt/{name}": project.resolved(settings.folder) for name, settings in params.adapt.items()}
+
+
 def fingerprint(project: Project, params: Params, stage: str) -> dict[str, Any]:
     kind, arguments = find_stage(params, stage)
     content = {"version": VERSION, "code": code_hash(kind.module), "settings": [_plain(one) for one in arguments]}
     prefix, _, member = stage.partition("@")
-    if prefix == "pretrain" and params.base:
+    if params.base and prefix == "pretrain":
         content["base"] = open_base(project, params.base).hashes()
     if prefix == "adapt":
         content["base"] = _adapt_base_hashes(project, member, str(params.adapt[member].base))
@@ -88,7 +93,7 @@ def _data_hash(project: Project, params: Params, stage: str) -> str | None:
     """Hash the motion files that a stage reads, if it reads any."""
     prefix, _, name = stage.partition("@")
     if prefix != "adapt":
-        return _files_hash(project, _source_folders(project), "raw", _CREDIT_KEYS) if stage == "ingest" else None
+        return _files_hash(project, _source_folders(project), "raw") if stage == "ingest" else None
     # Refused here, because DVC deletes the adapter before its stage could say so.
     if not (folder := project.resolved(params.adapt[name].folder)).is_dir():
         raise StickgenError(
@@ -141,14 +146,14 @@ def _credits(project: Project, params: Params) -> dict[str, dict[str, str]]:
     return {name: {key: getattr(one, key) for key in _CREDIT_KEYS} for name, one in settings.items()}
 
 
-def _files_hash(project: Project, folders: list[Path], cache: str, ignored_keys: tuple[str, ...] = ()) -> str:
+def _files_hash(project: Project, folders: list[Path], cache: str) -> str:
     """Hash the names and contents of the sources' files, through links. Only new and changed files are read."""
     store, known, hashes = project.workspace.state / "cache" / f"{cache}-hashes.json", {}, {}
     with suppress(OSError, ValueError, KeyError, TypeError):
         known = dict(json.loads(store.read_bytes())["files"])
     started, digest = time.time_ns(), hashlib.sha256()
     for folder in folders:
-        settings = {key: value for key, value in _plain(read_settings(folder)).items() if key not in ignored_keys}
+        settings = {key: value for key, value in _plain(read_settings(folder)).items() if key not in _CREDIT_KEYS}
         digest.update(json.dumps([folder.name, settings]).encode())
         for file in (file for file in list_files(folder) if str(file) != SOURCE_FILE):
             path, content = folder / file, "unreadable"  # ingest says what is wrong with such a file.

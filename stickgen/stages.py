@@ -20,7 +20,7 @@ class StageKind:
     each: Literal["variant", "adapter", "adapt"] | None = None
     uses_device: bool = False  # Also passed `runtime.device`.
     trains: bool = False
-    local: bool = False  # Reads files that a pod would not have, so it runs on this machine.
+    local: bool = False  # Reads what a pod would not have, such as the ledger, so it runs on the user's machine.
     headline: tuple[str, str] | None = None  # A column of `dvc exp show`, and the dotted path of its figure.
 
 
@@ -64,7 +64,11 @@ KINDS = {
         headline=("top3", "rows.sft.r_at_3.mean"),
     ),
     "report": StageKind(
-        "stickgen.report.stage", "report", lambda params, _: (params,), headline=("usd", "projected.total_usd")
+        "stickgen.report.stage",
+        "report",
+        lambda params, _: (params,),
+        local=True,
+        headline=("usd", "projected.total_usd"),
     ),
 }
 # What pretrain@V is where params.yaml names a base.
@@ -86,13 +90,13 @@ def find_stage(params: Params, name: str) -> tuple[StageKind, tuple[Any, ...]]:
     """Return a stage's kind and its arguments."""
     if name not in (known := stage_names(params)):
         raise StickgenError(f"There is no stage {name!r}. Did you mean `{nearest(name, [FINGERPRINT, *known])}`?")
-    kind = kind_of(params, name)
-    return kind, kind.arguments(params, name.partition("@")[2])
+    prefix, _, member = name.partition("@")
+    kind = _COPY_BASE if copies_base(params, name) else KINDS[prefix]
+    return kind, kind.arguments(params, member)
 
 
-def kind_of(params: Params, stage: str) -> StageKind:
-    prefix = stage.partition("@")[0]
-    return _COPY_BASE if prefix == "pretrain" and params.base else KINDS[prefix]
+def copies_base(params: Params, stage: str) -> bool:
+    return bool(params.base) and stage.startswith("pretrain@")
 
 
 def adapter_only_sources(params: Params) -> dict[str, list[str]]:

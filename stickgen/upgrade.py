@@ -130,7 +130,7 @@ def without_aliases(file: Path) -> str:
 
 
 def with_entry(text: str, section: str, name: str, keys: dict[str, str | None]) -> str:
-    """Return params.yaml with these keys set, or removed if None, under `section.name`. Other sections keep every byte."""
+    """Return params.yaml with these keys set, or removed if None, under `section.name`. The rest keeps every byte."""
     bom, text = text[: text.startswith("\ufeff")], text.removeprefix("\ufeff")
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.removesuffix(newline).split(newline)

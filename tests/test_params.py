@@ -3,8 +3,8 @@ import dataclasses
 import pytest
 import yaml
 from dvc.utils.hydra import apply_overrides
-
 from stickgen.cloud.settings import pod_settings
+
 from stickgen.cost.config import Config
 from stickgen.errors import StickgenError
 from stickgen.params import has_aliases

@@ -14,7 +14,7 @@ from stickgen.bench import baseline as stock
 from stickgen.bench.training import CAPTION_TOKENS, TimedLoop, Timing, ten_second_clips
 from stickgen.curate.clipset import Example
 from stickgen.devices import best_seconds, describe, pick_device
-from stickgen.generate.sampler import STEPS, sample
+from stickgen.generate.sampler import DEFAULTS, sample
 from stickgen.generate.timeline import lay_out
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
@@ -112,7 +112,7 @@ def _sampling_figures(network: Network, baseline: stock.Baseline, text: np.ndarr
     ours = best_seconds(finished_clip, device, 9)
     theirs = best_seconds(baseline.sample, device, 3, torch.tensor(text, device=device).float()[None])
     return {
-        "sample_steps": STEPS,
+        "sample_steps": DEFAULTS[network.version].steps,
         "baseline_sample_steps": stock.STEPS,
         "sample_seconds": round(ours, 4),
         "baseline_sample_seconds": round(theirs, 4),

@@ -36,6 +36,7 @@ def adapt(
     """Teach a model the style or action of your own takes, as an adapter in models/adapters/NAME."""
     from stickgen.cards import refresh_cards
     from stickgen.files import replacing
+    from stickgen.fingerprints import adapt_folders
     from stickgen.params import parse_yaml, read_yaml
     from stickgen.profiles import NAME_RULE, build_params, is_name
     from stickgen.scaffold import TEMPLATE, init_project
@@ -65,7 +66,8 @@ def adapt(
         scratch.write_bytes(text.encode())
     typer.echo(f"params.yaml has it as adapt.{name}, on the base {settings.base}. Running `dvc repro adapt@{name}`.")
     _repro(project, f"adapt@{name}")
-    refresh_cards(project, [f"adapt@{name}"])  # DVC restores an earlier result without its card.
+    # DVC restores an earlier result without its card.
+    refresh_cards(project, [f"adapt@{name}"], adapt_folders(project, params))
     _show(project, name)
 
 

@@ -66,7 +66,9 @@ def _show_terms(sources: "Sources") -> bool:
                 "and put `licence:` in its source.yaml."
             )
         elif _RESTRICTING.search(licence.replace("_", " ")):
-            limit = "forbids commercial use" if re.search(r"(?i)\bnc\b|non.?commercial", licence) else "may limit sharing"
+            limit = (
+                "forbids commercial use" if re.search(r"(?i)\bnc\b|non.?commercial", licence) else "may limit sharing"
+            )
             doubts.append(f"The licence of {name!r}, {licence!r}, {limit}. It applies to this model too.")
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=1)

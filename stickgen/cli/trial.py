@@ -15,6 +15,7 @@ from stickgen.errors import StickgenError
 from stickgen.profiles import Params, load_params
 from stickgen.project import Project
 from stickgen.stages import find_stage
+from stickgen.train.base import base_folder
 from stickgen.train.settings import Launch
 
 TAKES = 40
@@ -32,7 +33,7 @@ def try_stages(scratch: Project, params: Params, stages: list[str]) -> None:
     for name in ("ingest", "embed", "curate") if stages else ("ingest", "embed"):
         kind, arguments = find_stage(params, name)
         getattr(import_module(kind.module), kind.function)(scratch, *arguments)
-    done = set()
+    done = {f"pretrain@{variant}" for variant in params.variants if params.base}
     for name in stages:
         phase, _, member = name.partition("@")
         base = f"pretrain@{params.adapters[member].variant if phase == 'adapter' else member}"
@@ -47,6 +48,8 @@ def try_stages(scratch: Project, params: Params, stages: list[str]) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         try:
-            try_stages(Project(Path(folder)), load_params(Project.find()), sys.argv[1:])
+            params = load_params(project := Project.find())
+            params.base = params.base and str(base_folder(project, params.base))  # The scratch project has no copy.
+            try_stages(Project(Path(folder)), params, sys.argv[1:])
         except StickgenError as error:
             sys.exit(f"error: {error}")

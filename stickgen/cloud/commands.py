@@ -68,7 +68,7 @@ def run(
     if plan.pending:
         confirm(yes, otherwise="Nothing was rented.")
         if trial:
-            preflight.try_locally(project, plan)
+            preflight.try_locally(project, forecast.params, plan)
         # All of it goes now, so that later edits here cannot reach a later pod.
         bundle.upload_files(store, workspace, plan.to_send(plan.pending))
     file = RunFile(project, plan.name)

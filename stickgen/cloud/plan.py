@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Collection
 from decimal import Decimal
+from pathlib import Path
 from posixpath import normpath
 
 import typer
@@ -26,6 +27,7 @@ from stickgen.data.sources import list_files
 from stickgen.errors import StickgenError, nearest
 from stickgen.project import Project
 from stickgen.tables import plain_table
+from stickgen.train.base import is_folder
 
 DISK_MARGIN = 1.5
 RAW = "data/raw"
@@ -43,9 +45,14 @@ def make_run(
     """Find the stale stages, and take a snapshot of their definitions and inputs."""
     project, graph, logger = account.project, graphs.read_graph(account.project), forecast.params.runtime.logger
     _check_config(account, graph)
-    chosen = graphs.select(graph, targets)
-    chosen = chosen if single_item else graphs.with_upstream(graph, chosen)
-    graph = {name: graph[name] for name in chosen if not graph[name].frozen}
+    named = graphs.select(graph, targets)
+    chosen = named if single_item else graphs.with_upstream(graph, named)
+    if left := [name for name in chosen if graphs.is_local(name) and name != REPORT]:
+        reason = f"Only this machine has the takes of {', '.join(left)}. `dvc repro {' '.join(left)}` trains here."
+        if left == named:
+            raise StickgenError(reason)
+        echo(reason)
+    graph = {name: graph[name] for name in chosen if not graph[name].frozen and name not in left}
     changed = graphs.changed(project) | set(graph if force else ())  # It also writes the fingerprints.
     stale = graphs.with_downstream(graph, changed)
     local = [REPORT] if REPORT in stale and not any(REPORT in graph[name].upstream for name in stale) else []
@@ -55,6 +62,7 @@ def make_run(
         stages = {name: workspace.snapshot(name) for name in stale if name not in local}
         made = [out for stage in stages.values() for out in stage.outs]
         common = ["dvc.yaml", "params.yaml", CONFIG, *account.settings.send, *(["stickgen"] if package == "." else [])]
+        common += _base_to_send(project, forecast.params.base) if stages else []
         common += [normpath(f"{stage.wdir}/{file}") for stage in stages.values() for file in stage.params]
         needed = sorted({*common, *(dep for stage in stages.values() for dep in stage.deps)})
         present = workspace.listing(needed)
@@ -78,6 +86,18 @@ def make_run(
         run.linked = _linked_sources(project, present)
     run.projected_gb = {name: projected_bytes(forecast, name) / 1e9 for name in run.pending}
     return run
+
+
+def _base_to_send(project: Project, base: str | None) -> list[str]:
+    """Return the base's folder if it is one. Every stage opens it, to learn its shape and text encoder."""
+    if not base or not is_folder(base):
+        return []
+    if (path := normpath(base)).startswith(("/", "~", "..")) or Path(base).is_absolute():
+        raise StickgenError(
+            f"{project.params}: base is {base}, which a pod would not have. "
+            "Copy it into the project, as models/base for example, and name it by that relative path."
+        )
+    return [path]
 
 
 def _linked_sources(project: Project, seen: Listing) -> Listing:

@@ -21,6 +21,7 @@ from stickgen.data.sources import scan
 from stickgen.errors import StickgenError
 from stickgen.profiles import Params
 from stickgen.project import Project
+from stickgen.stages import copies_base
 
 TRIAL_STEPS = 2
 
@@ -33,7 +34,7 @@ def check(account: Account, params: Params, run: Run, store: Store | None) -> No
     if "embed" in stages:
         _check_encoder_folder(account, params, run)
     offline = os.environ.get("WANDB_MODE") in ("offline", "disabled")
-    if run.logger == "wandb" and _training(stages) and not (offline or os.environ.get("WANDB_API_KEY")):
+    if run.logger == "wandb" and _training(params, stages) and not (offline or os.environ.get("WANDB_API_KEY")):
         raise StickgenError("runtime.logger is wandb, so a pod needs WANDB_API_KEY. Set it, or WANDB_MODE=offline.")
     _check_local_disk(account, run)
     if store and run.pending:
@@ -46,8 +47,8 @@ def _own_stages(run: Run) -> list[str]:
     return [name for name in run.pending if listed_kind(name) and f"stickgen stage {name}" in str(run.stages[name].cmd)]
 
 
-def _training(stages: list[str]) -> list[str]:
-    return [name for name in stages if (kind := listed_kind(name)) and kind.trains]
+def _training(params: Params, stages: list[str]) -> list[str]:
+    return [name for name in stages if (kind := listed_kind(name)) and kind.trains and not copies_base(params, name)]
 
 
 def _check_data(project: Project, params: Params) -> None:
@@ -84,7 +85,7 @@ def _check_local_disk(account: Account, run: Run) -> None:
         )
 
 
-def try_locally(project: Project, run: Run) -> None:
+def try_locally(project: Project, params: Params, run: Run) -> None:
     """Take two steps of each training stage here: on its own inputs if they are here, else on a few synthetic clips.
 
     The second way also loads the text encoder.
@@ -92,13 +93,13 @@ def try_locally(project: Project, run: Run) -> None:
     stages = _own_stages(run)
     here = [
         name
-        for name in _training(stages)
+        for name in _training(params, stages)
         if not run.stages[name].upstream and all((project.root / dep).exists() for dep in run.stages[name].deps)
     ]
     for name in here:
         options = ["--trial-steps", str(TRIAL_STEPS), "--device", "auto", "--devices", "1"]
         _try(project, f"{TRIAL_STEPS} steps of {name}", "stickgen", "stage", name, *options)
-    if (rest := [name for name in _training(stages) if name not in here]) or "embed" in stages:
+    if (rest := [name for name in _training(params, stages) if name not in here]) or "embed" in stages:
         steps = f", and {TRIAL_STEPS} steps of {', '.join(rest)} on synthetic clips" if rest else ""
         _try(project, f"the text encoder{steps}", "stickgen.cli.trial", *rest)
 

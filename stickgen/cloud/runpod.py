@@ -17,7 +17,18 @@ from typing import Any
 import httpx
 
 from stickgen import __version__
-from stickgen.cloud.provider import TRIES, Json, NoCapacity, Offer, Pod, Provider, Refused, State, Unreachable, checked_key
+from stickgen.cloud.provider import (
+    TRIES,
+    Json,
+    NoCapacity,
+    Offer,
+    Pod,
+    Provider,
+    Refused,
+    State,
+    Unreachable,
+    checked_key,
+)
 from stickgen.cloud.s3 import S3Store
 from stickgen.cloud.state import Identity
 from stickgen.cost.catalogue import CPU

@@ -15,7 +15,7 @@ from stickgen.cloud.state import unfinished
 from stickgen.cloud.workspace import Workspace
 from stickgen.cost.catalogue import CPU
 from stickgen.cost.config import SPOT_NOTE
-from stickgen.cost.graph import REPORT, read_graph
+from stickgen.cost.graph import is_local, read_graph
 from stickgen.cost.prices import dollars
 from stickgen.cost.projection import Forecast
 from stickgen.cost.storage import StoragePlan, size_text
@@ -56,7 +56,7 @@ def stock(center: Json, gpu: str) -> int:
 def stages_by_tier(account: Account) -> list[list[str]]:
     """Group the stages that would run on the same kind of pod."""
     groups: dict[object, list[str]] = {}
-    for stage in (name for name in read_graph(account.project) if name != REPORT):
+    for stage in (name for name in read_graph(account.project) if not is_local(name)):
         tier = account.config.tier(stage)
         groups.setdefault((*tier.gpus, tier.count), []).append(stage)
     return list(groups.values())
@@ -79,7 +79,9 @@ def create(account: Account, gb: int | None, yes: bool) -> None:
         raise StickgenError(f"pod.volume names a volume already. Remove it from {account.config.path} first.")
     if not (volume := runpod.find_volume()):
         gb, center = gb or planned_gb(account), _choose_center(account)
-        echo(f"A volume of {gb} GB in {center} costs {monthly(account, gb)}, in use or not. It can grow but not shrink.")
+        echo(
+            f"A volume of {gb} GB in {center} costs {monthly(account, gb)}, in use or not. It can grow but not shrink."
+        )
         confirm(yes, otherwise="No volume was made.")
         try:
             body = {"name": account.identity.name, "size": gb, "dataCenter": center, "type": "STANDARD"}

@@ -21,7 +21,7 @@ from dvc_data.hashfile.build import build
 from typer import echo
 
 from stickgen.cloud.provider import Store, in_parallel
-from stickgen.cloud.remote.files import Listing, listing_hash, is_under, object_key, result_key, under
+from stickgen.cloud.remote.files import Listing, is_under, listing_hash, object_key, result_key, under
 from stickgen.cloud.state import Run, StageSnapshot
 from stickgen.cost.graph import dvc_errors
 from stickgen.errors import StickgenError

@@ -10,7 +10,7 @@ from re import fullmatch
 from typing import Any
 
 from stickgen.cost.catalogue import CPU, gpu_id
-from stickgen.cost.graph import REPORT, listed_kind
+from stickgen.cost.graph import is_local, listed_kind
 from stickgen.cost.prices import PriceBook, exact, load_book, shipped_books
 from stickgen.errors import StickgenError, nearest
 from stickgen.params import between, build, read_yaml
@@ -149,7 +149,9 @@ class Config:
         """Return a stage's tier: from its line under `stages`, else `gpu.type`, else by what the stage needs."""
         if name := self._setting(stage, "tier"):
             return self.tiers[name]
-        if self.gpu.type and stage not in ("ingest", REPORT):
+        if is_local(stage):
+            return Tier([])
+        if self.gpu.type and stage != "ingest":
             return Tier([self.gpu.type], self.gpu.count)
         if (kind := listed_kind(stage)) and not (kind.trains or kind.uses_device):
             return Tier([])

@@ -13,7 +13,7 @@ from stickgen.profiles import Params
 from stickgen.project import METRICS_VERSION, Project
 from stickgen.stages import FINGERPRINT, KINDS, StageKind
 
-REPORT = "report"  # This stage always runs on the user's machine, where the ledger is.
+REPORT = "report"
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ Graph = dict[str, Stage]  # By name; every stage comes after those that it reads
 def listed_kind(stage: str) -> StageKind | None:
     """Return a stage's row in stages.py, or None for a command that the user added to dvc.yaml."""
     return KINDS.get(stage.partition("@")[0])
+
+
+def is_local(stage: str) -> bool:
+    """Return whether a stage always runs on the user's machine."""
+    return bool((kind := listed_kind(stage)) and kind.local)
 
 
 def variant_of(params: Params, stage: str) -> str | None:

@@ -15,7 +15,7 @@ from stickgen.model.settings import Shape
 from stickgen.profiles import Params
 from stickgen.project import METRICS_VERSION, PHASES, Project
 from stickgen.sizing import Work, text_width, training_work
-from stickgen.stages import KINDS
+from stickgen.stages import KINDS, copies_base
 from stickgen.train.settings import Schedule
 
 
@@ -44,6 +44,7 @@ VALIDATIONS, VALIDATION_STEPS = 20, 5  # At most, in a stage; and the training s
 MOST_ALIGNMENT_STEPS = 2000
 LOAD_SECONDS = Span(30, 120)  # Imports, loading, compiling and saving, in each stage that uses torch.
 QUICK_LOAD_SECONDS = Span(5, 20)  # In any other stage.
+ADAPT_SECONDS = Span(60, 300)  # With its defaults, on two CPU cores.
 POD_START_HOURS = Span(2 / 60, 6 / 60)
 MEASURED_SPREAD = 0.1  # Either side of a measured rate: hosts differ.
 ITEMS_PER_SECOND = {
@@ -168,7 +169,7 @@ class Forecast:
     def training(self, stage: str) -> tuple[Shape, Schedule] | None:
         """Return a training stage's settings, or None for any other stage."""
         kind, variant = listed_kind(stage), variant_of(self.params, stage)
-        if not (kind and kind.trains and variant):
+        if not (kind and kind.trains and variant) or copies_base(self.params, stage):
             return None
         *_, schedule = kind.arguments(replace(self.params, profile=self.profile_name), stage.partition("@")[2])
         return self.profile.model[variant], schedule
@@ -227,8 +228,10 @@ class Forecast:
     def _other_seconds(self, stage: str) -> Span | None:
         """Return the time of a stage that does not train the network, if it has an assumed rate."""
         kind = stage.partition("@")[0]
-        if kind == REPORT:
+        if kind == REPORT or copies_base(self.params, stage):
             return QUICK_LOAD_SECONDS
+        if kind == "adapt":
+            return ADAPT_SECONDS
         if kind == "evaluator":
             return STEP_FLOOR_MS.times(self.profile.evaluator.steps / 1000).plus(LOAD_SECONDS)
         if kind not in ITEMS_PER_SECOND:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from stickgen.cost import prices
 from stickgen.cost.catalogue import CPU, GPUS, device_id
 from stickgen.cost.config import SPOT_NOTE, Config, load_config
-from stickgen.cost.graph import REPORT, Graph, read_graph, read_metrics, variant_of
+from stickgen.cost.graph import Graph, is_local, read_graph, read_metrics, variant_of
 from stickgen.cost.ledger import Attempt, spent
 from stickgen.cost.prices import INTERRUPTIBLE, REFERENCE_HOURS, PriceBook, exact, load_book, rent
 from stickgen.cost.projection import ASSUMPTIONS, LOAD_SECONDS, POD_START_HOURS, Estimate, Forecast, Span
@@ -182,14 +182,14 @@ class Pricer:
         tasks = {
             stage: Task(pods[stage], estimate.hours.high, self.graph[stage].upstream)
             for stage, estimate in estimates.items()
-            if estimate and stage != REPORT
+            if estimate and not is_local(stage)
         }
         starters, wall_hours = simulate_run(tasks, at_once, POD_START_HOURS.high)
         lines = []
         for stage, estimate in estimates.items():
             if estimate is None:
                 lines.append(self.line(stage, *pods[stage], None, "cannot be projected"))
-            elif stage == REPORT:
+            elif is_local(stage):
                 lines.append(Line(stage, SHARED, CPU, 1, estimate.hours, Usd(), "runs on this machine"))
             else:
                 lines.append(self._rented(stage, estimate, starts_pod=stage in starters))

@@ -1,5 +1,6 @@
 """The model that `stickgen.load` returns: prompts and controls in, clips out."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -16,6 +17,7 @@ from stickgen.generate.takes import TakeMaker
 from stickgen.hub import locate
 from stickgen.model.folder import Record, load_network
 from stickgen.model.network import Network
+from stickgen.model.vocabulary import read_vocabulary, unlearned_words
 from stickgen.motion.skeleton import MAX_FRAMES, Array
 from stickgen.motion.write.animation import Animation
 from stickgen.text.encoders import TextEncoder
@@ -121,6 +123,7 @@ class MotionModel:
         prompts = list(dict.fromkeys(prompt for script in scripts for prompt in script))
         _check_request(prompts, seed, guidance, steps)
         embedded = dict(zip(prompts, self._encoder.encode(prompts), strict=True))
+        self._warn_of_unfamiliar(embedded)
         # Version 1 models drift as they did when released, so that a stored seed still gives its clip.
         drifts = controls.loop or (controls.frames > MAX_FRAMES and self.network.version > 1)
         drifts = drifts and controls.path is None and controls.like is None
@@ -131,6 +134,17 @@ class MotionModel:
             texts = [[embedded[prompt] for prompt in script] for script in batch]
             seeds = [(seed, first + index) for index in range(len(batch))]
             yield from maker.make(texts, seeds, np.array([[straight[prompt] for prompt in row] for row in batch]))
+
+    def _warn_of_unfamiliar(self, embedded: dict[str, Array]) -> None:
+        vocabulary = read_vocabulary(self._record)
+        for prompt, text in embedded.items():
+            if vocabulary and (words := unlearned_words(self.network, vocabulary, prompt, text)):
+                warnings.warn(
+                    f"{prompt!r} is far from what this model has learned: its captions hardly use "
+                    f"{', '.join(map(repr, words))}. Describe how one person's body moves, or teach it with "
+                    "`stickgen adapt`.",
+                    stacklevel=1,
+                )
 
     def _keeps_course(self, prompt: str) -> bool:
         if prompt not in self._courses:

@@ -1,6 +1,6 @@
 """Copy a model for other people: for `stickgen publish`, or as the starter.
 
-`python -m stickgen.model.export models/large/sft` replaces the starter with that model.
+`python -m stickgen.model.export models/medium/sft` replaces the starter with that model.
 """
 
 import json
@@ -37,7 +37,9 @@ def export_model(folder: Path, out: Path, name: str, base: Path | None = None, e
     for file in WEIGHT_FILES[record["kind"]]:
         shutil.copyfile(folder / file, out / file)
     if record["kind"] == "adapter":  # PEFT may have put a path there.
-        write_json(out / ADAPTER_CONFIG, json.loads((out / ADAPTER_CONFIG).read_bytes()) | {"base_model_name_or_path": None})
+        write_json(
+            out / ADAPTER_CONFIG, json.loads((out / ADAPTER_CONFIG).read_bytes()) | {"base_model_name_or_path": None}
+        )
     write_json(out / RECORD, record)
     write_card(out, name=name, notes=read_notes(folder))
     return record
@@ -60,7 +62,7 @@ def export_starter(folder: Path, out: Path = STARTER_FOLDER) -> None:
         write_card(scratch, name=STARTER, notes=read_notes(out))
         if (size := sum(file.stat().st_size for file in scratch.iterdir())) > MOST_STARTER_BYTES:
             raise StickgenError(
-                f"{folder} takes {size / 1e6:.2f} MB in float16, and the starter may take {MOST_STARTER_BYTES / 1e6:g}. "
+                f"{folder} takes {size / 1e6:.2f} MB in float16, over the starter's {MOST_STARTER_BYTES / 1e6:g}. "
                 "Train a smaller model."
             )
 

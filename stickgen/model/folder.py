@@ -126,7 +126,9 @@ def _base_of(folder: Path, record: Record, given: Path | None) -> Path:
     """Return an adapter's base, once its weights are known to be those that the adapter was trained on."""
     origin, cure = record["base"], "Name the model that it was trained on with --base, or base= in Python."
     try:
-        base = given or (locate(origin["name"]) if "name" in origin else Path(os.path.normpath(folder / origin["path"])))
+        base = given or (
+            locate(origin["name"]) if "name" in origin else Path(os.path.normpath(folder / origin["path"]))
+        )
     except StickgenError as error:
         raise StickgenError(f"The adapter {folder} needs its base model. {error}") from None
     if not (base / WEIGHTS).is_file():

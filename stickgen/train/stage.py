@@ -19,6 +19,7 @@ from stickgen.files import replacing, tree_sha256
 from stickgen.model.folder import WEIGHTS, Record, load_network, save_adapter, save_model
 from stickgen.model.network import Network
 from stickgen.model.settings import Shape
+from stickgen.model.vocabulary import learn_vocabulary, read_vocabulary
 from stickgen.project import Project
 from stickgen.train.alignment import align_prompts
 from stickgen.train.checkpoints import CheckpointStore
@@ -28,7 +29,6 @@ from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, LoraSettings, Schedule
 from stickgen.train.statistics import fit_statistics
 from stickgen.train.trainer import Job, validation_batches, validation_loss
-from stickgen.train.vocabulary import learn_vocabulary
 
 Figures = dict[str, Any]
 _CURVE_COLUMNS = {
@@ -133,13 +133,13 @@ class Training:
                 warnings.warn(f"{self.name} did not beat its base on held-out clips. Use the base.", stacklevel=1)
             run = {"stage": self.name, **asdict(schedule), "clips": len(job.train), "best_step": best_step, **losses}
             run.pop("folder", None)  # A record may be published, so it holds no local path.
-            val = () if job.val is job.train else job.val
+            known = read_vocabulary(origin)
             save(
                 {
                     "encoder": sets[0].texts.manifest["encoder"],
                     "sources": sources,
                     "training": [*origin["training"], run],
-                    "vocabulary": learn_vocabulary(job.train, val, origin if base else None),
+                    "vocabulary": learn_vocabulary(network, job.train, known) if known or not base else None,
                 }
             )
             _write_curve(self.project.curve(self.name), progress.curve)

@@ -38,6 +38,7 @@ class Job:
     schedule: Schedule
     train: Sequence[Example]
     val: Sequence[Example]
+    objective: "Objective | None" = None  # What training minimises, if more than the flow loss.
 
     @property
     def steps(self) -> int:
@@ -80,7 +81,7 @@ class Trainer:
             raise StickgenError(
                 f"{job.name}: batch_size {job.schedule.batch_size} must divide among {fabric.world_size} devices."
             )
-        self._objective = fabric.to_device(Objective(job.network, job.schedule.loss))
+        self._objective = fabric.to_device(job.objective or Objective(job.network, job.schedule.loss))
         self.flops_per_frame = self._count_flops()  # First, so that neither recomputing nor DDP takes part.
         job.network.recompute_activations = runtime.activation_checkpointing
         self.weights: list[Tensor] = [weight for weight in job.network.parameters() if weight.requires_grad]

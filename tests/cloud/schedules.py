@@ -237,7 +237,9 @@ class World:
         }
         (self.project.root / "runpod").mkdir()
         (self.project.root / "runpod/config.yaml").write_text(yaml.safe_dump(config))
-        steps = {name: StageSnapshot(name, "", ".", [], [name], {}, {}, upstream) for name, upstream in UPSTREAM.items()}
+        steps = {
+            name: StageSnapshot(name, "", ".", [], [name], {}, {}, upstream) for name, upstream in UPSTREAM.items()
+        }
         self.home = volume.folder / "stickgen" / account.Identity(self.project).id
         RunFile(self.project, "run").save(Run("run", steps, {}, [], ".", [], [], [], False, self.dice.choice([1, 3])))
 

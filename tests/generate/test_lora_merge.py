@@ -34,7 +34,9 @@ def test_merging_gives_the_weights_that_peft_gives(tmp_path, kind, options):
     torch.testing.assert_close(half.head.weight, (base.head.weight + whole.head.weight) / 2)
 
 
-@pytest.mark.parametrize("options", [{"use_dora": True}, {"alpha_pattern": {"head": 1}}, {"modules_to_save": ["level"]}])
+@pytest.mark.parametrize(
+    "options", [{"use_dora": True}, {"alpha_pattern": {"head": 1}}, {"modules_to_save": ["level"]}]
+)
 def test_more_than_plain_lora_is_refused_and_not_merged_wrongly(tmp_path, options):
     saved_by_peft(network := Network(SHAPE, 24), tmp_path, **options)
     with pytest.raises(RuntimeError, match=r"only plain LoRA|no part of the base"):

@@ -77,3 +77,14 @@ def test_the_command_imports_no_slow_library(adapter, tmp_path, out):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "torch" in imported
     assert imported & SLOW_IMPORTS == set()
+
+
+@pytest.mark.parametrize("prompt", ["a dragon flies", "the stock market crashes", "eine Frau winkt"])
+def test_a_prompt_far_from_the_captions_gets_a_warning(prompt):
+    with pytest.warns(UserWarning, match="far from what this model has learned"):
+        stickgen.load().generate(prompt, 1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_ordinary_prompts_get_none():
+    stickgen.load().generate(["run", "Hopping!", "a goblin punches", "she tiptoes to the left, then kneels"], 1)

@@ -98,7 +98,8 @@ def test_a_version_1_adapter_finds_its_base_by_its_path(small_project, version_1
     [
         {"width": 2**20}, {"layers": 10**9}, {"text_slots": 10**9}, {"frames_per_token": 10**9}, {"heads": 0},
         {"heads": 3}, {"width": "16"}, {"width": 16.0}, {"colour": 1}, {"text_width": 10**12}, {"text_width": -1},
-        {"shape": None}, {"kind": ["model"]}, {"kind": "adapter"}, {"version": 0}, {"encoder": 1}, {"sources": {"a": 1}},
+        {"shape": None}, {"kind": ["model"]}, {"kind": "adapter"}, {"version": 0}, {"encoder": 1},
+        {"sources": {"a": 1}},
         {"training": [[]]}, {"notes": "x" * 2**24},
     ],
     ids=lambda change: str(change)[:30],

@@ -1,11 +1,13 @@
-"""A project made by `stickgen init` from a built wheel, away from the checkout."""
+"""stickgen installed from a built wheel or a git URL, away from the checkout."""
 
 import json
+import shutil
 import sys
 
 import pytest
 
 from stickgen.scaffold import TEMPLATE_FILES
+from tests.adapt.test_command import write_takes
 from tests.scratch import CHECKOUT, run, shrink
 
 pytestmark = pytest.mark.xdist_group("wheel")
@@ -19,6 +21,40 @@ def installed(tmp_path_factory):
     (wheel,) = folder.glob("*.whl")
     run(folder, sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel.name)
     return folder / "site"
+
+
+@pytest.fixture
+def from_git(tmp_path):
+    """Installed from the URL of a repository that holds the checkout's files."""
+    repository = tmp_path / "repository"
+    for name in run(CHECKOUT, "git", "ls-files", "--cached", "--others", "--exclude-standard").stdout.splitlines():
+        if (CHECKOUT / name).is_file():
+            (repository / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, repository / name)
+    for words in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-m", "a"]):
+        run(repository, "git", *words)
+    options = "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"
+    run(tmp_path, sys.executable, "-m", "pip", "install", *options, f"git+{repository.as_uri()}")
+    return tmp_path / "site"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["installed", "from_git"])
+def test_an_installation_generates_and_adapts_in_an_empty_folder(kind, request, tmp_path):
+    site, folder = request.getfixturevalue(kind), tmp_path / "empty"
+    folder.mkdir()
+
+    def command(*words):
+        return run(folder, *words, PYTHONPATH=str(site))
+
+    assert command(sys.executable, "-c", "import stickgen; print(stickgen.__file__)").stdout.startswith(str(site))
+    assert (site / "stickgen/studio/page/index.html").is_file()
+    assert "model: starter" in command("stickgen", "generate", "a person waves", "--out", "wave.html").stderr
+    text = (CHECKOUT / "params.yaml").read_text().replace("adapt: {}", "adapt: {zombie: {max_steps: 4, min_steps: 4}}")
+    (folder / "params.yaml").write_text(text)
+    command("stickgen", "adapt", str(write_takes(tmp_path / "takes")), "--name", "zombie")
+    command("stickgen", "generate", "a zombie walks", "--model", "models/adapters/zombie", "--out", "zombie.glb")
+    assert (folder / "zombie.glb").stat().st_size > 1000
 
 
 def test_a_new_project_runs_and_an_upgrade_invalidates_only_what_changed(installed, tmp_path):

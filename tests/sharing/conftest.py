@@ -21,7 +21,9 @@ def hub(tmp_path, monkeypatch):
         # It read the variables when it was imported.
         setting = bool(value) if isinstance(value, int) else str(value)
         monkeypatch.setattr(constants, "ENDPOINT" if name == "HF_ENDPOINT" else name, setting)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(
+        constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    )
     for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     yield server

@@ -28,7 +28,9 @@ def project(tmp_path):
 def test_a_card_says_what_the_model_is_and_keeps_a_credit_as_text(tmp_path):
     text = card(make_model(tmp_path / "model", {"one": {"credit": "A | B\n<script>"}}))
     assert r"| one | not stated | A \| B \<script\> |" in text
-    assert all(part in text for part in ("16 wide", "| lr | 0.002 |", "| sft@small | 0.71234 |  | 0.73456 |", "## Limits"))
+    assert all(
+        part in text for part in ("16 wide", "| lr | 0.002 |", "| sft@small | 0.71234 |  | 0.73456 |", "## Limits")
+    )
     assert str(tmp_path) not in text
 
 

@@ -32,8 +32,14 @@ def test_the_command_shows_the_terms_and_uploads_the_model_and_nothing_else(hub,
     done = run(tmp_path, "stickgen", "publish", "model", "hf://ann/walker", HF_HUB_VERBOSITY="debug")
     assert done.stdout.index("CC BY 4.0") < done.stdout.index(f"hf://ann/walker@{hub.repositories['ann/walker'].head}")
     assert TOKEN not in done.stdout + done.stderr and "warning" not in done.stderr
-    assert set(hub.repositories["ann/walker"].files) == {"README.md", "terms.json", "stickgen.json", "model.safetensors"}
-    assert torch.equal(weights(folder := locate("hf://ann/walker")), weights(model))
+    assert set(hub.repositories["ann/walker"].files) == {
+        "README.md",
+        "terms.json",
+        "stickgen.json",
+        "model.safetensors",
+    }
+    folder = locate("hf://ann/walker")
+    assert torch.equal(weights(folder), weights(model))
     card = ModelCard.load(folder / "README.md")
     assert card.data.library_name == "stickgen"
     assert all(text in card.text for text in ("--model hf://ann/walker", "| CC BY 4.0 | Zoë |", "Made for a game."))

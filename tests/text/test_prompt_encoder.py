@@ -18,8 +18,8 @@ CPU = torch.device("cpu")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SIZES = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 2}
 TEXTS = [
-    "a person waves", "a person jumps", "Runs, then JUMPS over a box!", "naïve café dancer's pirouette", "一个人挥手 🕺",
-    " two\tspaces \u00a0here\n", "a [PAD] and a [MASK]", "walks and " * 100,
+    "a person waves", "a person jumps", "Runs, then JUMPS over a box!", "naïve café dancer's pirouette",
+    "一个人挥手 🕺", " two\tspaces \u00a0here\n", "a [PAD] and a [MASK]", "walks and " * 100,
 ]  # fmt: skip
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is cut to 77")
@@ -93,7 +93,9 @@ def hub(tmp_path, monkeypatch):
         def start():
             url = f"http://127.0.0.1:{server.server_port}"
             monkeypatch.setattr(constants, "ENDPOINT", url)
-            monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
+            monkeypatch.setattr(
+                constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
+            )
             monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
             return requests
 

@@ -18,7 +18,20 @@ from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
 
-from .files import FolderMirror, Listing, describe, listing_hash, md5, object_key, pack, put, result_key, retry, under, unpack
+from .files import (
+    FolderMirror,
+    Listing,
+    describe,
+    listing_hash,
+    md5,
+    object_key,
+    pack,
+    put,
+    result_key,
+    retry,
+    under,
+    unpack,
+)
 from .status import Outcome, PodStatus, Stop
 
 FROM_THE_IMAGE = ("torch", "torchvision")

@@ -1,4 +1,4 @@
-"""The stage adapt@NAME: caption and embed a folder of takes, train a LoRA adapter on them, and compare it with its base.
+"""The stage adapt@NAME: embed a folder of takes, train a LoRA adapter on them, and compare it with its base.
 
 It shares no file with the other stages, so it neither waits for them nor makes them stale.
 """

@@ -1,0 +1,58 @@
+import random
+from pathlib import PurePosixPath
+
+import pytest
+import yaml
+
+from stickgen.train.adapt.captions import Trigger, from_file_name, general_prompts
+from stickgen.upgrade import with_entry
+
+
+@pytest.mark.parametrize(
+    ("file", "caption"),
+    [
+        ("Zombie/slowWalk_02.bvh", "zombie slow walk"),
+        ("run-take3 copy.npy", "run"),
+        ("Drehung_groß.bvh", "drehung groß"),
+        ("001.bvh", "a person moves"),
+    ],
+)
+def test_a_file_s_name_gives_its_caption(file, caption):
+    assert from_file_name(PurePosixPath(file)) == caption
+
+
+@pytest.mark.parametrize(
+    ("caption", "plain"),
+    [
+        ("a zombie lunges", "a person lunges"),
+        ("a person walks like a Zombie", "a person walks"),
+        ("a person runs, zombie style", "a person runs"),
+        ("zombies", "a person moves"),
+    ],
+)
+def test_the_name_comes_out_of_a_caption_and_goes_back_in(caption, plain):
+    trigger = Trigger("zombie", [["a zombie walks"]])
+    assert trigger.removed_from(caption) == plain
+    assert all(map(trigger.is_in, trigger.added_to(plain)))
+
+
+def test_a_word_that_every_take_shares_calls_the_adapter_up_too():
+    captions = [["an elderly person walks"], ["an elderly person runs"], ["an elderly person waves"]]
+    assert Trigger("grandpa", captions).shared == ["elderly"]
+    assert Trigger("elderly", captions).shared == []
+    assert Trigger("grandpa", [["a person walks"]] * 3).shared == []
+
+
+def test_general_prompts_vary():
+    assert len({wordings[0] for wordings in general_prompts(100, random.Random(0))}) > 90
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("section", ["", "adapt: {}\n", "adapt:\n", "adapt:\n  zombie: {folder: old, lr: 0.01}\n"])
+def test_an_entry_changes_nothing_else_in_params_yaml(section, newline):
+    head, tail = "# Mine\nprofile:   quick  # spaced\n", "\n# Kept\nruntime: {device: cpu}\n"
+    text = (head + section + tail).replace("\n", newline)
+    changed = with_entry(text, "adapt", "zombie", {"folder": "a: b #c", "caption": "yes"})
+    entry = yaml.safe_load(changed)["adapt"]["zombie"]
+    assert entry == {"folder": "a: b #c", "caption": "yes"} | ({"lr": 0.01} if "lr" in section else {})
+    assert all(part.replace("\n", newline) in changed for part in (head, tail))

@@ -1,0 +1,116 @@
+"""`stickgen adapt` on the starter, through the real DVC."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+import stickgen
+from stickgen.data.synthetic.corpus import synthetic_takes
+from stickgen.motion import skeleton as sk
+from tests.scratch import repro, run, set_params
+
+pytestmark = pytest.mark.xdist_group("adapt")
+SHORT = {"epochs": 0, "min_steps": 60, "batch_size": 8, "prior_clips": 24, "prior_batch_size": 8}
+
+
+def write_takes(folder, count=6):
+    """Walks with both arms held overhead."""
+    folder.mkdir(parents=True)
+    walks = [take.clip[:64].copy() for take in synthetic_takes(200, 0) if take.action == "walk"]
+    for index, clip in enumerate(walks[:count]):
+        for shoulder in (sk.L_SHOULDER, sk.R_SHOULDER):
+            for joint, height in ((1, 0.28), (2, 0.53)):
+                clip[:, shoulder + joint] = clip[:, shoulder] + (0, height, 0)
+        np.save(folder / f"walk_{index}.npy", clip)
+    return folder
+
+
+def prepare(project, name, takes, **settings):
+    run(project.parent, "stickgen", "init", project.name)
+    set_params(project, {f"adapt.{name}": {"folder": str(takes), **SHORT, **settings}})
+
+
+@pytest.fixture(scope="module")
+def adapted(tmp_path_factory):
+    """A project with the adapter `zombie`, made with the virtual environment off PATH, and the command's output."""
+    root = tmp_path_factory.mktemp("adapt")
+    takes, project = write_takes(root / "my takes"), root / "project"
+    prepare(project, "zombie", takes)
+    command = str(Path(sys.executable).with_name("stickgen"))
+    return project, run(project, command, "adapt", str(takes), "--name", "zombie", PATH=os.defpath).stdout
+
+
+def wrist_height(model, prompt):
+    return model.generate([prompt] * 4, 2)[:, :, [sk.L_WRIST, sk.R_WRIST], 1].mean()
+
+
+def test_the_style_appears_when_it_is_named_and_only_then(adapted):
+    project, _ = adapted
+    base, adapter = stickgen.load(), stickgen.load(project / "models/adapters/zombie")
+    assert wrist_height(adapter, "a zombie walks") > wrist_height(base, "a zombie walks") + 0.3
+    assert wrist_height(adapter, "a person walks") == pytest.approx(wrist_height(base, "a person walks"), abs=0.15)
+
+
+def test_it_shows_before_and_after(adapted):
+    project, output = adapted
+    assert "6 captioned from their file names" in output
+    assert "Loss on 1 held-out take" in output and "better than its base does" in output
+    assert Image.open(project / "reports/adapters/zombie.gif").n_frames > 25
+    card = (project / "models/adapters/zombie/README.md").read_text()
+    assert "starter/cmu" in card and "adapt/zombie" in card and str(project.parent) not in card
+
+
+def test_it_costs_nothing_and_stays_off_pods(adapted, tmp_path):
+    project, _ = adapted
+    lines = json.loads(run(project, "stickgen", "cost", "--json").stdout)["stages"]
+    assert [(line["usd"], line["basis"]) for line in lines if "adapt" in line["stage"]] == [(0, "runs on this machine")]
+    refused = run(project, "stickgen", "run", "adapt@zombie", "--dry-run", check=False, HOME=str(tmp_path))
+    assert refused.returncode == 1 and "Only this machine has the takes of adapt@zombie" in refused.stderr
+
+
+@pytest.mark.slow
+def test_new_terms_retrain_nothing_and_a_removed_take_retrains(adapted, tmp_path):
+    project = shutil.copytree(adapted[0], tmp_path / "project")
+    takes = shutil.copytree(adapted[0].parent / "my takes", project / "takes")
+    set_params(project, {"adapt.zombie.folder": "takes", "adapt.zombie.min_steps": 2})
+    assert repro(project, "adapt@zombie") == ["adapt@zombie"]
+    (takes / "source.yaml").write_text("credit: Zoë\n", encoding="utf-8")
+    assert repro(project, "adapt@zombie") == []
+    assert "Zoë" in (project / "models/adapters/zombie/README.md").read_text(encoding="utf-8")
+    (takes / "walk_0.npy").unlink()
+    assert repro(project, "adapt@zombie") == ["adapt@zombie"]
+
+
+@pytest.mark.slow
+def test_an_adapter_that_is_no_better_says_so(tmp_path):
+    takes, project = write_takes(tmp_path / "takes"), tmp_path / "project"
+    prepare(project, "idle", takes, min_steps=2, lr=1e-8)
+    done = run(project, "stickgen", "adapt", str(takes), "--name", "idle", "--caption", "a person: cheers #1")
+    assert "idle is no better than its base on 1 held-out take" in done.stdout
+    assert yaml.safe_load((project / "params.yaml").read_text())["adapt"]["idle"]["caption"] == "a person: cheers #1"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["../takes", "--name", "007"], "--name is '007'"),
+        (["../missing", "--name", "a"], "is not a folder"),
+        (["../empty", "--name", "a"], "Nothing in ../empty can be trained on"),
+        (["../takes", "--name", "a", "--caption", " "], "says nothing"),
+        (["../takes", "--name", "a", "--base", "../empty"], "is no model"),
+        (["..", "--name", "a"], "would lie among the takes"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, words, cause):
+    write_takes(tmp_path / "takes", 1)
+    (tmp_path / "empty").mkdir(), (tmp_path / "here").mkdir()
+    done = run(tmp_path / "here", "stickgen", "adapt", *words, check=False)
+    assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
+    assert list((tmp_path / "here").iterdir()) == []
