@@ -106,31 +106,32 @@ profiles:
 
   # The model that ships in the package is sft@medium.
   starter:
-    ingest: {synthetic: never, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3}
+    ingest: {synthetic: never, synthetic_takes: 900, window_seconds: 10, seed: 0, computed_per_minute: 36, joins: 0.3}
     embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2, rewordings: 0}
     curate:
       limits: {min_travel: 0.02, max_leap: 0.15, max_jitter: 0.004, max_slide: 0.12, duplicate_distance: 0.002}
       mirror: true
       adapter_only: []
-      val_share: 0.04
-      test_share: 0.08
+      val_share: 0.03
+      test_share: 0.03
       sft_share: 0.95
       pretrain_balance: 0.6
       sft_balance: 0.3
-      pretrain_computed: 0.7
+      pretrain_computed: 0.6
       sft_computed: 0.3
+    training: {optimizer: {weight_decay: 0.05}}
     model:
-      small: {width: 64, layers: 3, heads: 2, text_slots: 4, frames_per_token: 8, stand_in: true}
-      medium: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
-      large: {width: 192, layers: 5, heads: 6, text_slots: 4, frames_per_token: 8, stand_in: true}
+      small: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
+      medium: {width: 192, layers: 5, heads: 6, text_slots: 4, frames_per_token: 8, stand_in: true}
+      large: {width: 224, layers: 5, heads: 7, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
-      small: {epochs: 0, min_steps: 2000, max_steps: null, batch_size: 64, lr: 6.0e-3, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 4200, max_steps: null, batch_size: 64, lr: 6.0e-3, patience: null, seed: 0}
-      large: {epochs: 0, min_steps: 6000, max_steps: null, batch_size: 64, lr: 5.0e-3, patience: null, seed: 0}
+      small: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
     sft:
-      small: {epochs: 0, min_steps: 500, max_steps: null, batch_size: 64, lr: 1.5e-3, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 1000, max_steps: null, batch_size: 64, lr: 1.5e-3, patience: null, seed: 0}
-      large: {epochs: 0, min_steps: 1000, max_steps: null, batch_size: 64, lr: 1.5e-3, patience: null, seed: 0}
+      small: {epochs: 0, min_steps: 1500, max_steps: null, batch_size: 64, lr: 8.0e-4, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 1500, max_steps: null, batch_size: 64, lr: 8.0e-4, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 1500, max_steps: null, batch_size: 64, lr: 8.0e-4, patience: null, seed: 0}
     lora:
       small: {epochs: 0, min_steps: 400, max_steps: null, batch_size: 32, lr: 1.5e-3, patience: 15, seed: 0, rank: 16, alpha: 32, sources: []}
       medium: {epochs: 0, min_steps: 600, max_steps: null, batch_size: 32, lr: 1.5e-3, patience: 15, seed: 0, rank: 16, alpha: 32, sources: []}
