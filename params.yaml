@@ -122,12 +122,12 @@ profiles:
     training: {optimizer: {weight_decay: 0.05}}
     model:
       small: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
-      medium: {width: 192, layers: 5, heads: 6, text_slots: 4, frames_per_token: 8, stand_in: true}
+      medium: {width: 160, layers: 5, heads: 5, text_slots: 4, frames_per_token: 8, stand_in: true}
       large: {width: 224, layers: 5, heads: 7, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
-      small: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
-      large: {epochs: 0, min_steps: 14000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
+      small: {epochs: 0, min_steps: 13000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 13000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 13000, max_steps: null, batch_size: 64, lr: 4.0e-3, patience: null, seed: 0}
     sft:
       small: {epochs: 0, min_steps: 1500, max_steps: null, batch_size: 64, lr: 8.0e-4, patience: null, seed: 0}
       medium: {epochs: 0, min_steps: 1500, max_steps: null, batch_size: 64, lr: 8.0e-4, patience: null, seed: 0}

@@ -135,7 +135,8 @@ def with_entry(text: str, section: str, name: str, keys: dict[str, str | None]) 
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.removesuffix(newline).split(newline)
     first = last = len(lines)
-    for key, value in yaml.compose(newline.join(lines), yaml.SafeLoader).value:
+    document: Any = yaml.compose(newline.join(lines), yaml.SafeLoader)
+    for key, value in document.value if document else ():
         if key.value == section:
             while isinstance(value, yaml.MappingNode) and not value.flow_style:  # A block ends at the next key.
                 value = value.value[-1][1]

@@ -47,7 +47,7 @@ def adapt(
     if not is_name(name):
         raise StickgenError(f"--name is {name!r}, but must be {NAME_RULE}.")
     project, is_new = _project(folder)
-    keys = {"folder": _from_project(project, folder)}
+    keys: dict[str, str | None] = {"folder": _from_project(project, folder)}
     keys |= {} if caption is None else {"caption": " ".join(caption.split()) or None}
     keys |= {"base": _from_project(project, Path(base)) if is_folder(base) else base} if base else {}
     file = project.params if project.params.exists() else TEMPLATE / "params.yaml"

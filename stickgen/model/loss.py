@@ -4,7 +4,7 @@ A token holds more values than a small network is wide, so it cannot carry the n
 predict a velocity. Clean motion has far fewer degrees of freedom, and fits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -35,7 +35,8 @@ class Batch(NamedTuple):
     rows: tuple[int, int]  # This batch's first row in the step's whole batch, and that batch's size.
 
     def on(self, device: torch.device) -> "Batch":
-        return self._make(part.to(device) if isinstance(part, Tensor) else part for part in self)
+        parts: list[Any] = [part.to(device) if isinstance(part, Tensor) else part for part in self]
+        return Batch(*parts)
 
 
 def draw_noise(batch: Batch) -> tuple[Tensor, Tensor]:

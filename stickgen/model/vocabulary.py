@@ -43,7 +43,7 @@ def _similarity(network: Standardised, text: Array) -> float:
 
 def learn_vocabulary(network: Standardised, examples: Sequence["Example"], base: Vocabulary | None) -> Vocabulary:
     """Summarise the examples' captions, together with the vocabulary of the model that training started from."""
-    captions, takes = defaultdict(set), defaultdict(set)
+    captions, takes = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for example in examples:
         for caption in example.captions:
             captions[caption].add(example.take)

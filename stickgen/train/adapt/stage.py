@@ -20,7 +20,6 @@ from stickgen.data.computed.windows import computed_windows
 from stickgen.data.shards import write_shards
 from stickgen.errors import StickgenError
 from stickgen.model.folder import load_network, save_adapter
-from stickgen.model.network import Network
 from stickgen.motion.features import encode, mirror
 from stickgen.motion.skeleton import MAX_FRAMES, Array
 from stickgen.text.encoders import open_encoder
@@ -85,7 +84,8 @@ def adapt(training: Training, limits: Limits, settings: AdaptSettings) -> Figure
         )
         if figures is None:
             return None
-        after: Network = adapted.merge_and_unload().cpu().eval()
+        adapted.merge_and_unload()  # In place.
+        after = network.cpu().eval()
         original.cpu()
         # A base may do worse for a word that it does not know, which would flatter the adapter.
         before = min(figures["base_val_loss"], comparison.loss(original, plain) if plain else np.inf)
