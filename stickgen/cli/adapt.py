@@ -27,7 +27,10 @@ def adapt(
     folder: Annotated[Path, Argument(help="A folder of motion files. They are read where they lie.")],
     name: Annotated[str, Option(help='Names the adapter, and calls it up in a prompt: "a zombie walks".')],
     caption: Annotated[
-        str | None, Option(help="One caption for every take. Default: the folder's captions, or else the file names.")
+        str | None,
+        Option(
+            help="One caption for every take; '' takes it back. Default: the folder's captions, or else the file names."
+        ),
     ] = None,
     base: Annotated[
         str | None, Option(help="starter, a model folder or hf://owner/name. Default: params.yaml's, or the starter.")
@@ -48,7 +51,7 @@ def adapt(
         raise StickgenError(f"--name is {name!r}, but must be {NAME_RULE}.")
     project, is_new = _project(folder)
     keys: dict[str, str | None] = {"folder": _from_project(project, folder)}
-    keys |= {} if caption is None else {"caption": " ".join(caption.split()) or None}
+    keys |= {} if caption is None else {"caption": " ".join(caption.split()) or None}  # An empty one is removed.
     keys |= {"base": _from_project(project, Path(base)) if is_folder(base) else base} if base else {}
     file = project.params if project.params.exists() else TEMPLATE / "params.yaml"
     read_yaml(file)  # Refuses a damaged file.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import least_squares
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.features import POSE, STEP, TURN
@@ -158,6 +157,8 @@ def steer(rates: Array, start: Root, keys: Array, end: Root | None, path: Root |
         if path is not None:
             misses += [(root.position - path.position)[::4] / 0.1, (root.position - path.position)[-2] / 0.02]
         return np.concatenate([miss.ravel() for miss in misses])
+
+    from scipy.optimize import least_squares  # Slow to import, and only keyframes need it.
 
     return changed(least_squares(residuals, np.zeros(4 * basis.shape[1]), x_scale=10.0, ftol=1e-3, max_nfev=40).x)
 

@@ -1,9 +1,9 @@
 import random
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import pytest
-import yaml
 
+from stickgen.params import parse_yaml
 from stickgen.train.adapt.captions import Trigger, from_file_name, general_prompts
 from stickgen.upgrade import with_entry
 
@@ -53,6 +53,6 @@ def test_an_entry_changes_nothing_else_in_params_yaml(section, newline):
     head, tail = "# Mine\nprofile:   quick  # spaced\n", "\n# Kept\nruntime: {device: cpu}\n"
     text = (head + section + tail).replace("\n", newline)
     changed = with_entry(text, "adapt", "zombie", {"folder": "a: b #c", "caption": "yes"})
-    entry = yaml.safe_load(changed)["adapt"]["zombie"]
-    assert entry == {"folder": "a: b #c", "caption": "yes"} | ({"lr": 0.01} if "lr" in section else {})
+    entry = parse_yaml(changed, Path("params.yaml"))["adapt"]["zombie"]
+    assert entry == {"folder": "a: b #c", "caption": "yes"} | ({"lr": "0.01"} if "lr" in section else {})
     assert all(part.replace("\n", newline) in changed for part in (head, tail))

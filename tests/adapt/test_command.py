@@ -103,7 +103,7 @@ def test_an_adapter_that_is_no_better_says_so(tmp_path):
         (["../takes", "--name", "007"], "--name is '007'"),
         (["../missing", "--name", "a"], "is not a folder"),
         (["../empty", "--name", "a"], "Nothing in ../empty can be trained on"),
-        (["../takes", "--name", "a", "--caption", " "], "says nothing"),
+        (["../takes", "--name", "a", "--caption", "n/a"], "says nothing"),
         (["../takes", "--name", "a", "--base", "../empty"], "is no model"),
         (["..", "--name", "a"], "would lie among the takes"),
     ],

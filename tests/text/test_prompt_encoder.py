@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import threading
@@ -78,7 +79,7 @@ def hub(tmp_path, monkeypatch):
             file = served / self.path.rpartition("/")[2]
             body = file.read_bytes() if file.is_file() else b""
             self.send_response(200 if body else 404)
-            found = {"ETag": f'"{file.name}"'} if body else {"X-Error-Code": "EntryNotFound"}
+            found = {"ETag": f'"{hashlib.sha256(body).hexdigest()}"'} if body else {"X-Error-Code": "EntryNotFound"}
             for name, value in {"X-Repo-Commit": "1" * 40, "Content-Length": len(body), **found}.items():
                 self.send_header(name, value)
             self.end_headers()
