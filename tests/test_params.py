@@ -3,9 +3,8 @@ import dataclasses
 import pytest
 import yaml
 from dvc.utils.hydra import apply_overrides
-from stickgen.cloud.settings import pod_settings
 
-from stickgen.cost.config import Config
+from stickgen.cost.config import load_config
 from stickgen.errors import StickgenError
 from stickgen.params import has_aliases
 from stickgen.profiles import check_tracked_keys, load_params
@@ -45,7 +44,7 @@ def loaded(project):
         ("profiles.quick.evaluate", {"seeds": 2, "samples": 1}, r"evaluate.max_clips is missing"),
         ("profiles.quick.lora.small.sources", "mine", r"lora.small.sources"),
         ("profiles.quick.lora.small.sources", {"a": 1}, r"params.yaml"),
-        ("profile", "fast", r"profile is 'fast'.*quick, laptop, full"),
+        ("profile", "fast", r"profile is 'fast'.*quick, laptop, starter, full"),
         ("adapters.007", ADAPTER, r"adapters.007 must be a name"),
         ("adapters.true", ADAPTER, r"adapters.true must be a name"),
         ("adapters.1e3", ADAPTER, r"adapters.1e3 must be a name"),
@@ -78,7 +77,7 @@ def test_a_word_keeps_its_spelling_however_yaml_would_type_it(tmp_path, word):
     (tmp_path / "params.yaml").write_text(SHIPPED.replace("adapter_only: []", f"adapter_only: [{word}]"))
     assert load_params(Project(tmp_path)).select().curate.adapter_only == [word]
     (tmp_path / "config.yaml").write_text(f"pod:\n  volume: {word}\n  min_cuda: 12.10\n  retries: 010\n")
-    pod = pod_settings(Config(tmp_path / "config.yaml"))
+    pod = load_config(Project(tmp_path), tmp_path / "config.yaml").pod
     assert (pod.volume, pod.min_cuda, pod.retries) == (word, "12.10", 10)
 
 

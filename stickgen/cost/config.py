@@ -190,7 +190,7 @@ class Config:
         valid = {*stages, *(stage.partition("@")[0] for stage in stages)}
         for name in self.stages.keys() - valid:
             kind, _, variant = name.partition("@")
-            unnamed = [stage.partition("@")[2] for stage in stages if stage not in self.stages]
+            unnamed = [stage.partition("@")[2] for stage in stages if "@" in stage and stage not in self.stages]
             if not (kind in valid or listed_kind(name)) or get_close_matches(variant, unnamed, cutoff=0.8):
                 raise StickgenError(
                     f"{self.path}: stages.{name} is not a stage of dvc.yaml. Did you mean `{nearest(name, valid)}`?"

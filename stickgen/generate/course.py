@@ -14,7 +14,7 @@ from stickgen.motion.skeleton import Array
 _PROBES, _FRAMES, _NOISE_SCALE, _GUIDANCE = 12, 100, 0.5, 3.0
 _LEVELS = (0.0, 0.03, 0.12, 0.4, 1.0)
 _TURNING, _VEERING = np.radians(23), np.radians(12)  # In the four seconds of a probe.
-_WIDEST_CURVE = 10.0  # m of radius. A run covers more ground, and so may turn more before it counts as curving.
+_WIDEST_CURVE = 17.0  # m of radius. A run covers more ground, and so may turn more before it counts as curving.
 
 
 def keeps_course(network: Network, text: Array, mirrored_text: Array) -> bool:

@@ -117,6 +117,7 @@ def test_large_data_can_stay_on_the_volume_which_is_then_a_dvc_remote(cloud):
     cloud.stickgen("run", "left", "--yes")
     assert [len(cloud.starts(stage)) for stage in STAGES] == [1, 2, 1, 0]
     cloud.assert_settled()
+    cloud.server.absent_as_400 = cloud.server.head_denied = 0  # DVC's own client does not put up with these.
     run(cloud.root, "dvc", "repro", "--pull", AWS_ACCESS_KEY_ID=s3.ACCESS_KEY, AWS_SECRET_ACCESS_KEY=s3.SECRET_KEY)
     assert [len(cloud.starts(stage)) for stage in STAGES] == [1, 2, 1, 1]
     cloud.assert_current(*STAGES)

@@ -120,7 +120,7 @@ def test_refusals(project, line, message):
 
 
 def test_gpus_ranks_each_market_with_cards_that_do_not_fit_last(project):
-    set_params(project.root, {"profiles.full.pretrain.large.batch_size": 1800})
+    set_params(project.root, {"profiles.full.pretrain.large.batch_size": 3750})
     ranking = as_json("gpus pretrain@large --profile full --clips 50000")
     assert 36 < ranking["needs_gb"] < 43
     rows = ranking["rows"][1:]

@@ -42,5 +42,5 @@ def walker(tmp_path_factory):
     windows = [small.window(str(index), *pair) for index, pair in enumerate(zip(clips, captions, strict=True))]
     project = small.curated_project(tmp_path_factory.mktemp("walker"), windows)
     shape = Shape(stand_in=True, width=32, layers=2, heads=2)
-    small.training(project, project.root / "model").pretrain(shape, small.schedule(500, batch_size=12))
+    small.training(project, project.root / "model").pretrain(shape, small.schedule(700, batch_size=12, lr=6e-3))
     return with_text_features(load_network(project.root / "model")[0])

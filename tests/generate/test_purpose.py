@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from stickgen.curate.clipset import ClipSet
-from stickgen.generate.sampler import sample
+from stickgen.generate.sampler import DEFAULTS, sample
 from stickgen.generate.timeline import lay_out
 from stickgen.model.folder import load_network
 from stickgen.model.network import Network
@@ -48,7 +48,8 @@ def test_each_prompt_gives_its_own_motion(network):
     assert high > low + 0.2
 
 
-def test_guidance_moves_the_motion_towards_its_prompt(network):
+def test_guidance_moves_the_motion_towards_its_prompt(network, monkeypatch):
+    monkeypatch.setitem(DEFAULTS, 2, DEFAULTS[2]._replace(guided_share=1))  # Or the later steps hide a scale of 0.
     unprompted, plain, guided = (measured(network, "walk backwards", guidance=scale)[0] for scale in (0, 1, 4))
     assert unprompted > plain + 0.1
     assert guided < plain - 0.01

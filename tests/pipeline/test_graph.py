@@ -22,7 +22,8 @@ def test_every_model_generates_and_has_its_figures_card_and_samples(toy_run, var
         ["a person waves", "a person runs"], seconds=4.0
     )
     assert (clips.shape, clips.dtype) == ((2, 100, 16, 3), "float32")
-    assert {file.suffix for file in (toy_run / "models" / variant / phase).iterdir()} == {".json", ".safetensors"}
+    suffixes = {file.suffix for file in (toy_run / "models" / variant / phase).iterdir()}
+    assert suffixes == {".json", ".md", ".safetensors"}
     figures = json.loads((toy_run / "metrics" / f"{phase}-{variant}.json").read_text())
     assert figures["steps"] == 8
     assert min(figures["seconds"], figures["frames_per_s"], figures["peak_memory_mb"]) > 0
