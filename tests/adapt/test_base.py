@@ -32,6 +32,7 @@ def test_a_base_that_cannot_serve_is_refused(project, base, cause):
         load_params(Project(project))
 
 
+@pytest.mark.slow
 def test_a_run_quotes_no_pretraining_and_sends_only_a_base_inside_the_project(project, tmp_path):
     def plan(base):
         set_params(project, {"base": base})

@@ -101,6 +101,7 @@ def test_the_sft_set_takes_the_best_of_each_action_and_all_of_a_rare_one():
 
 
 @needs_samples
+@pytest.mark.slow
 def test_real_takes_are_kept_and_faults_planted_in_them_are_caught(tmp_path):
     project = Project(tmp_path)
     for name in ("cmu", "bandai"):

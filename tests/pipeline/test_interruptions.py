@@ -56,6 +56,7 @@ def interrupt(project, stage, command, number):
 
 
 @pytest.mark.parametrize("phase", ["pretrain", "lora"])
+@pytest.mark.slow
 def test_a_killed_stage_resumes_to_the_same_bits(project, phase):
     stage, model = f"{phase}@small", project.models / "small" / phase
     command, lock = ("dvc", "repro", "--single-item", stage), (project.root / "dvc.lock").read_text()
@@ -88,6 +89,7 @@ def test_a_full_disk_leaves_no_half_written_model(project, tmp_path):
     assert (project.root / "dvc.lock").read_text() == lock
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_batch_stop_together_and_resume(project):
     stage, model = "pretrain@small", project.models / "small" / "pretrain"
     shutil.rmtree(model)

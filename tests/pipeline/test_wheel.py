@@ -57,6 +57,7 @@ def test_an_installation_generates_and_adapts_in_an_empty_folder(kind, request, 
     assert (folder / "zombie.glb").stat().st_size > 1000
 
 
+@pytest.mark.slow
 def test_a_new_project_runs_and_an_upgrade_invalidates_only_what_changed(installed, tmp_path):
     project = tmp_path / "my project"
 

@@ -81,6 +81,7 @@ def test_what_was_paid_is_shown_once_refreshed_and_then_stays(project):
     assert "included; bill pending" in page.text and "RTX A5000 · 1 failed; bill pending, by the clock" in page.text
 
 
+@pytest.mark.slow
 def test_a_price_change_reruns_only_the_report_and_shows_in_the_metric(tmp_path):
     """Every other stage is recorded as done, with placeholder outputs."""
     project = bare_project(toy_project(tmp_path))

@@ -126,7 +126,7 @@ def test_old_state_is_not_resumed_after_a_change(small_project, tmp_path, interr
     if change == "data":
         extra.touch()
     if change == "code":
-        monkeypatch.setattr("stickgen.train.stage._CODE", ("model",))
+        monkeypatch.setattr("stickgen.train.stage.code_hash", lambda _: "a later release")
     run = training(small_project, tmp_path / "model", NAME, resume=change != "no resume")
     figures = run.pretrain(SHAPE, schedule(40, lr=1e-3 if change == "parameters" else 2e-3))
     extra.unlink(missing_ok=True)

@@ -140,7 +140,7 @@ def test_an_adapter_needs_its_own_base(small_project, adapter, tmp_path):
 
 
 def test_an_adapter_records_and_checks_its_sources(small_project, adapter, tmp_path):
-    assert list(json.loads((adapter / "stickgen.json").read_text())["sources"]) == ["one", "style"]
+    assert list(json.loads((adapter / "stickgen.json").read_text())["sources"]) == ["base/one", "style"]
     with pytest.raises(StickgenError, match="Did you mean `style`"):
         training(small_project, tmp_path, "lora@small").lora(adapter.parent / "base", lora_settings(sources=["stile"]))
 

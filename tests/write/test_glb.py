@@ -137,6 +137,7 @@ def test_the_khronos_validator_finds_nothing(written, tmp_path):
 @pytest.mark.slow
 @needs_node
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+@pytest.mark.slow
 def test_three_js_plays_it_in_chromium(written, tmp_path):
     seen = json.loads(run("node", TOOLS / "play.js", CHROMIUM, written[0], tmp_path, 2 * FPS))
     assert seen["problems"] == []
