@@ -4,7 +4,7 @@ from pathlib import Path
 
 import stickgen
 from stickgen.motion.write.animation import Animation
-from stickgen.motion.write.side_by_side import write_side_by_side
+from stickgen.motion.write.picture import write_side_by_side
 
 PROMPTS = (
     "a gymnast does a cartwheel",

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from stickgen.curate.duplicates import find_duplicates, originals_first
-from stickgen.curate.faults import Verdict, judge
+from stickgen.curate.faults import Verdict, find_duplicates, judge, originals_first
 from stickgen.curate.selection import Row, best_share, label_actions, sampling_weights
 from stickgen.curate.settings import CurateSettings
 from stickgen.curate.splits import assign_splits

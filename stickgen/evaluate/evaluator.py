@@ -17,8 +17,7 @@ from stickgen.errors import StickgenError
 from stickgen.evaluate.settings import EvaluatorSettings
 from stickgen.files import read_json, replacing, write_json
 from stickgen.model.settings import Augmentation
-from stickgen.model.standard import Standardised
-from stickgen.model.texts import stack_texts
+from stickgen.model.standard import Standardised, stack_texts
 from stickgen.motion.features import FEATURES, POSE
 from stickgen.motion.skeleton import Array
 from stickgen.project import Project

@@ -5,19 +5,26 @@ from typing import Any
 
 from tqdm import tqdm
 
-from stickgen.cards import model_card
+from stickgen.cards import model_card, table
 from stickgen.curate.clipset import ClipSet, Example
 from stickgen.devices import describe, pick_device
-from stickgen.evaluate.card import quality_section
 from stickgen.evaluate.evaluator import load_evaluator
 from stickgen.evaluate.settings import EvaluateSettings
-from stickgen.evaluate.table import Table, cleaned, described, generated
+from stickgen.evaluate.table import Row, Table, cleaned, described, generated
 from stickgen.files import read_json, replacing, write_json
 from stickgen.model.folder import layout, load_network
 from stickgen.motion.write.formats import write_motion
 from stickgen.project import PHASES, Project
 
 _SAMPLE_PIXELS = 240
+_FIGURES = {
+    "r_at_1": "Retrieval at 1", "r_at_3": "Retrieval at 3", "fid": "FID", "diversity": "Diversity",
+    "variety": "Variety within a prompt",
+    "slide": "Foot slide (m/s)", "raw_slide": "... before clean-up",
+    "stretch": "Limb stretch (%)", "raw_stretch": "... before clean-up",
+    "jerk": "Jerk (m/s³)", "raw_jerk": "... before clean-up",
+    "penetration": "Floor penetration (cm)", "raw_penetration": "... before clean-up",
+}  # fmt: skip
 
 
 def evaluate(project: Project, variant: str, settings: EvaluateSettings, device_name: str = "auto") -> dict[str, Any]:
@@ -63,3 +70,15 @@ def _typical_examples(clipset: ClipSet, count: int) -> list[Example]:
         taken[source] += 1
         ranked.append((taken[source], max(group, key=lambda one: (uses[one.captions[0]], -len(one.captions[0])))))
     return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:count]]
+
+
+def quality_section(model: Row, real: Row, shuffled: Row) -> str:
+    rows = [(label, *(_cell(row.get(key)) for row in (model, real, shuffled))) for key, label in _FIGURES.items()]
+    return (
+        "On the test split, with the standard deviation over seeds. The evaluator is this project's own,\n"
+        "so the figures are not comparable with published HumanML3D scores.\n\n"
+    ) + table(("", "This model", "Real clips", "Shuffled captions"), rows)
+
+
+def _cell(figure: dict[str, Any] | None) -> str:
+    return "" if figure is None else figure.get("note") or f"{figure['mean']:.3g} ± {figure['spread']:.2g}"

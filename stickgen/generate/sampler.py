@@ -16,7 +16,7 @@ from torch import Tensor
 from stickgen.generate.timeline import OVERLAP, Window
 from stickgen.model.loss import LEVEL_POWER
 from stickgen.model.network import Network, Prompt
-from stickgen.model.texts import stack_texts
+from stickgen.model.standard import stack_texts
 from stickgen.motion.features import FEATURES
 from stickgen.motion.skeleton import Array
 

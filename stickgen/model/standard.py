@@ -1,9 +1,13 @@
-"""Standardising a network's inputs by statistics that are saved with its weights."""
+"""A network's inputs: standardising them by statistics that are saved with its weights, and batching texts."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from stickgen.motion.features import FEATURES
+from stickgen.motion.skeleton import Array
 
 
 class Standardised(nn.Module):
@@ -34,3 +38,12 @@ class Standardised(nn.Module):
 def text_kinds(text: Tensor) -> Tensor:
     """For each row of [B, 1 + L, D]: 0 for the pooled vector, 1 for a token."""
     return torch.arange(text.shape[1], device=text.device).clamp(max=1)
+
+
+def stack_texts(texts: Sequence[Array]) -> tuple[Tensor, Tensor]:
+    """Arrays of [1 + L, D] to one zero-padded [B, 1 + L, D], and the mask of what is there."""
+    lengths = np.array([len(text) for text in texts])
+    stacked = np.zeros((len(texts), lengths.max(), texts[0].shape[1]), dtype=np.float16)
+    for row, text in zip(stacked, texts, strict=True):
+        row[: len(text)] = text
+    return torch.from_numpy(stacked), torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])

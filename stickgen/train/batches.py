@@ -14,7 +14,7 @@ from torch.utils.data import Dataset
 from stickgen.curate.clipset import Example
 from stickgen.model.loss import Batch
 from stickgen.model.settings import Augmentation
-from stickgen.model.texts import stack_texts
+from stickgen.model.standard import stack_texts
 from stickgen.motion.features import FEATURES, POSE, RATES
 from stickgen.motion.skeleton import JOINTS, Array
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
 
-from stickgen.curate.duplicates import find_duplicates, originals_first
+from stickgen.curate.faults import find_duplicates, originals_first
 from stickgen.curate.splits import assign_splits
 from stickgen.data.settings import IngestSettings
 from stickgen.data.shards import Shards, write_shards

@@ -7,7 +7,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from stickgen.curate.clipset import ClipSet
 from stickgen.model.loss import Batch, draw_noise, flow_loss
 from stickgen.model.network import Network
-from stickgen.model.texts import stack_texts
+from stickgen.model.standard import stack_texts
 from stickgen.profiles import load_params
 from stickgen.project import Project
 from stickgen.sizing import TEXT_WIDTHS, parameters, train_flops_per_frame

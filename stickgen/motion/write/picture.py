@@ -4,6 +4,7 @@ import math
 import subprocess
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -186,3 +187,17 @@ def contact_sheet(rows: list[tuple[str, Array]], path: Path, columns: int = 8, c
             sheet.paste(scene.draw(frame), (column * CELL, top + LABEL))
     with replacing(Path(path)) as scratch:
         sheet.save(scratch, "PNG")
+
+
+def write_side_by_side(animations: Sequence[Animation], path: Path, camera: str, size: int) -> None:
+    scenes = [Scene(animation, camera, size) for animation in animations]
+
+    def row(frame: int) -> Image.Image:
+        picture = Image.new("RGB", (size * len(scenes), size))
+        for column, scene in enumerate(scenes):
+            picture.paste(scene.draw(frame), (column * size, 0))
+        return picture.quantize(palette=_palette(), dither=Image.Dither.NONE)
+
+    delays = frame_durations(len(animations[0].clip), animations[0].fps, tick=10)
+    frames = map(row, range(len(delays)))
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=delays, loop=0, optimize=True)

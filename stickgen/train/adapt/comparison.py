@@ -15,7 +15,7 @@ from stickgen.motion.cleanup import clean_up
 from stickgen.motion.features import CONTACT, POSE, decode
 from stickgen.motion.skeleton import Array
 from stickgen.motion.write.animation import Animation
-from stickgen.motion.write.side_by_side import write_side_by_side
+from stickgen.motion.write.picture import write_side_by_side
 from stickgen.train.adapt.prior import generated
 from stickgen.train.trainer import Objective, validation_batches
 
