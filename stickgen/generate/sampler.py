@@ -32,7 +32,7 @@ class Defaults(NamedTuple):
 # By the network's format version. Version 1's are as released, so that a stored model makes the same motion.
 DEFAULTS = {
     1: Defaults(steps=12, guidance=2.0, guided_share=0.3, noise_scale=1.15, level_power=2),
-    2: Defaults(steps=10, guidance=3.0, guided_share=0.5, noise_scale=1.4, level_power=LEVEL_POWER),
+    2: Defaults(steps=10, guidance=3.0, guided_share=0.5, noise_scale=1.25, level_power=LEVEL_POWER),
 }
 _WINDOW_SHIFT = 0.382  # Of a loop, at each step: the golden section, whose multiples spread evenly.
 
