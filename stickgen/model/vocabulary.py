@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # Generating has no need of pyarrow.
 
 VERSION = 1
 Vocabulary = dict[str, Any]  # `stems`, and `least_similarity`: that of an unusual caption to the mean one.
-_LEAST_SHARE_OF_TAKES = 0.001  # A rarer word was not learned.
+_LEAST_SHARE_OF_TAKES = 0.0015  # A rarer word was not learned.
 _UNUSUAL_PERCENTILE = 2
 _FUNCTION_WORDS = (
     "a an the this that it its he she they his her their him them i you we is are was were be been do does did has "
