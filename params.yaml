@@ -56,9 +56,9 @@ profiles:
       medium: {width: 128, layers: 4, heads: 4, text_slots: 4, frames_per_token: 8, stand_in: true}
       large: {width: 160, layers: 4, heads: 5, text_slots: 4, frames_per_token: 8, stand_in: true}
     pretrain:
-      small: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
-      medium: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
-      large: {epochs: 0, min_steps: 650, max_steps: null, batch_size: 32, lr: 5.0e-3, patience: null, seed: 0}
+      small: {epochs: 0, min_steps: 560, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
+      medium: {epochs: 0, min_steps: 560, max_steps: null, batch_size: 32, lr: 6.0e-3, patience: null, seed: 0}
+      large: {epochs: 0, min_steps: 560, max_steps: null, batch_size: 32, lr: 5.0e-3, patience: null, seed: 0}
     sft:
       small: {epochs: 0, min_steps: 400, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
       medium: {epochs: 0, min_steps: 200, max_steps: null, batch_size: 32, lr: 2.0e-3, patience: null, seed: 0}
