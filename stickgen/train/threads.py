@@ -4,8 +4,8 @@ import os
 
 # libgomp, which torch uses on Linux, spins 300,000 times by default: several milliseconds. If another program
 # holds a core, that is time taken from the very thread that is being waited for. This many spins still bridge
-# the gap between one operation and the next, so the threads of an idle machine seldom sleep.
-SPINS = 5000
+# most gaps between one operation and the next. docs/performance.md has what they cost on an idle machine.
+SPINS = 2000
 
 
 def limit_spinning() -> None:
