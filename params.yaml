@@ -14,7 +14,7 @@ adapt: {}
 training:
   optimizer:
     {name: muon, warmup_share: 0.04, decay_share: 0.6, weight_decay: 0.01, beta1: 0.9, beta2: 0.98, grad_clip: 1.0,
-     ema_power: 16}
+     ema_power: 16, momentum: 0.95}
   loss: {root: 1.0, velocity: 4.0, foot: 4.0}
   augment: {stretch: 1.12, crop: 0.12, hold: 0.15, text_noise: 0.2, unprompted: 0.1, known: 0.2, unbounded: 0.08}
   align: 0.25

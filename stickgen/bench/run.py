@@ -109,8 +109,12 @@ def _sampling_figures(network: Network, baseline: stock.Baseline, text: np.ndarr
         clean_up(decode(features), features[:, CONTACT])
 
     network.to(device).eval(), baseline.to(device).eval()
-    ours = best_seconds(finished_clip, device, 9)
-    theirs = best_seconds(baseline.sample, device, 3, torch.tensor(text, device=device).float()[None])
+    prompt = torch.tensor(text, device=device).float()[None]
+    # The two take turns, so that a slow spell of the machine cannot fall on only one.
+    rounds = [
+        (best_seconds(finished_clip, device, 5), best_seconds(baseline.sample, device, 1, prompt)) for _ in range(3)
+    ]
+    ours, theirs = map(min, zip(*rounds, strict=True))
     return {
         "sample_steps": DEFAULTS[network.version].steps,
         "baseline_sample_steps": stock.STEPS,

@@ -18,6 +18,7 @@ class OptimizerSettings:
     beta2: float = between(0, 0.9999, default=0.98)
     grad_clip: float | None = between(1e-9, default=1.0)  # The largest gradient norm; null never clips.
     ema_power: float = between(1, default=16)  # The EMA spans about the last 1 / ema_power of the steps so far.
+    momentum: float = between(0, 0.9999, default=0.95)  # Muon's.
 
 
 @dataclass

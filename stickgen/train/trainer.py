@@ -104,7 +104,7 @@ class Trainer:
         betas = settings.beta1, settings.beta2
         if settings.name == "muon":
             dtype = torch.bfloat16 if self.precision == "bf16-mixed" else torch.float32
-            return Muon(parameter_groups(self.job.network), lr, betas, settings.weight_decay, dtype=dtype)
+            return Muon(parameter_groups(self.job.network), lr, betas, settings.weight_decay, settings.momentum, dtype)
         # With fp16 a fused optimiser unscales the gradients itself, after they should have been clipped.
         fused = self.precision != "16-mixed"
         return torch.optim.AdamW(self.weights, lr, betas, weight_decay=settings.weight_decay, fused=fused)

@@ -45,7 +45,7 @@ def logged_run(project, out, logger):
 def test_every_optimizer_setting_changes_the_model(small_project, tmp_path):
     changes = {
         "name": "adamw", "warmup_share": 0.5, "decay_share": 0, "weight_decay": 0.5,
-        "beta1": 0.5, "beta2": 0.5, "grad_clip": 1e-3, "ema_power": 1,
+        "beta1": 0.5, "beta2": 0.5, "grad_clip": 1e-3, "ema_power": 1, "momentum": 0.5,
     }  # fmt: skip
     assert changes.keys() == vars(OptimizerSettings()).keys()
     variations = [OptimizerSettings(), *(OptimizerSettings(**{key: value}) for key, value in changes.items())]
