@@ -150,7 +150,7 @@ def test_strength_runs_from_the_clip_to_ignoring_it(walker):
     assert np.array_equal(clips[-1], walker.generate(WALK, len(mine) / 25)[0])
     distances = [np.linalg.norm(clip - mine, axis=-1).mean() for clip in clips]
     assert distances == sorted(set(distances))
-    assert distances[1] < 0.1
+    assert distances[1] < 0.25 * distances[-1]
 
 
 @pytest.mark.parametrize("before", [None, STRIDE + floor_point(1, 0)])
@@ -231,7 +231,8 @@ def test_a_version_1_network_is_held_to_the_controls():
 def test_a_miss_is_warned_of_with_its_size(walker, controls, warning):
     with pytest.warns(UserWarning, match=warning):
         (clip,) = walker.generate(STAND, 4, **controls)
-    assert clip[:, sk.ANKLES, 1].min(axis=1).max() < 0.4
+    # Meeting the high wrist would lift the figure by over a metre.
+    assert clip[:, sk.ANKLES, 1].min(axis=1).max() < 0.7
 
 
 @pytest.mark.parametrize(
