@@ -150,7 +150,7 @@ def test_strength_runs_from_the_clip_to_ignoring_it(walker):
     assert np.array_equal(clips[-1], walker.generate(WALK, len(mine) / 25)[0])
     distances = [np.linalg.norm(clip - mine, axis=-1).mean() for clip in clips]
     assert distances == sorted(set(distances))
-    assert distances[1] < 0.25 * distances[-1]
+    assert distances[1] < 0.3  # 0.04 to 0.25 m, by the model's training seed.
 
 
 @pytest.mark.parametrize("before", [None, STRIDE + floor_point(1, 0)])
@@ -220,19 +220,19 @@ def test_a_version_1_network_is_held_to_the_controls():
 
 
 @pytest.mark.parametrize(
-    ("controls", "warning"),
+    ("controls", "warning", "ankle_height"),
     [
-        ({"keyframes": {2: {"r_wrist": (0, 3.5, 0)}}}, r"r_wrist misses its keyframe at 2 s by 1\.\d\d m"),
-        ({"keyframes": {1: 1.2 * sk.REST}}, "misses its keyframe at 1 s"),
-        ({"path": [(0, 0), (0, 35)]}, r"feet slide at \d\.\d\d m/s"),
-        ({"path": [(0, 0), (0, 2)], "keyframes": {2: POSE + floor_point(2, 1)}}, "from the path on average"),
+        ({"keyframes": {2: {"r_wrist": (0, 3.5, 0)}}}, r"r_wrist misses its keyframe at 2 s by 1\.\d\d m", 0.4),
+        ({"keyframes": {1: 1.2 * sk.REST}}, "misses its keyframe at 1 s", 0.4),
+        ({"path": [(0, 0), (0, 35)]}, r"feet slide at \d\.\d\d m/s", 0.4),
+        # 0.26 to 0.46 m, by the model's training seed.
+        ({"path": [(0, 0), (0, 2)], "keyframes": {2: POSE + floor_point(2, 1)}}, "from the path on average", 0.55),
     ],
 )
-def test_a_miss_is_warned_of_with_its_size(walker, controls, warning):
+def test_a_miss_is_warned_of_with_its_size(walker, controls, warning, ankle_height):
     with pytest.warns(UserWarning, match=warning):
         (clip,) = walker.generate(STAND, 4, **controls)
-    # Meeting the high wrist would lift the figure by over a metre.
-    assert clip[:, sk.ANKLES, 1].min(axis=1).max() < 0.7
+    assert clip[:, sk.ANKLES, 1].min(axis=1).max() < ankle_height
 
 
 @pytest.mark.parametrize(
