@@ -22,7 +22,8 @@ class Conditions:
     `held` values are given to the network and replace its prediction, which is all that a version 1 network gets.
     `keys` are single frames: they are given too, and their miss is spread over the frames around them.
     `like` replaces the prediction until the share `release` [T] of sampling is done, which is the same as starting
-    from a noised copy of it (SDEdit, Meng et al. 2022). Where `straight` [B, T] is true, the course is kept.
+    from a noised copy of it (SDEdit, Meng et al. 2022). Where `straight` [B, T] is true, drift is taken out of the
+    course, which is then straight ahead or that of `like`.
     """
 
     def __init__(
@@ -51,7 +52,10 @@ class Conditions:
         self._held, self._keys, self._like = standard(held), standard(keys), standard(like)
         self._release = None if release is None else padded(release[:, None], 0)
         self._straight = padded(straight[..., None], 0) if straight is not None and straight.any() else None
-        self._no_turn = -network.feature_mean[TURN] / network.feature_scale[TURN]
+        self._course = -network.feature_mean[TURN] / network.feature_scale[TURN]  # No turn.
+        if self._like is not None and self._release is not None:  # Its course is the last thing that a variation loses.
+            share = 1 - (1 - self._release) ** 8
+            self._course = self._course + share * (self._like[..., TURN] - self._course).nan_to_num()
         given = [values for values in (self._held, self._keys) if values is not None]
         self.known = torch.where(given[0].isnan(), given[-1], given[0]) if given else None
         if self.known is not None:
@@ -59,7 +63,7 @@ class Conditions:
 
     def apply(self, clean: Tensor, start: float, end: float) -> Tensor:
         if self._straight is not None:
-            turn = (clean[..., TURN] - self._no_turn) * self._straight
+            turn = (clean[..., TURN] - self._course) * self._straight
             clean[..., TURN] -= self._straight * self._local_mean(turn, self._straight, _COURSE_SIGMA)
         if self._like is not None and self._release is not None:
             # A little weight stays to the end. It keeps detail that the network cannot make itself.

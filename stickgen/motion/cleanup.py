@@ -9,12 +9,14 @@ from stickgen.motion.measures import depth
 from stickgen.motion.skeleton import Array
 
 _SMOOTHING = 0.3  # Halves 5.3 Hz, and keeps 96% of 3 Hz, the step rate of a run.
-_GRIP = 60.0  # How much a planted foot's movement counts against moving it from where the network put it.
-_PATH_GRIP = 250.0  # On a given path the body cannot give way, so the legs must.
+# How much a planted foot's movement counts against moving it from where the network put it, and the rounds in which
+# the legs bend to it. On a given path the body cannot give way, so the legs must.
+_GRIP, _ROUNDS = 60.0, 3
+_PATH_GRIP, _PATH_ROUNDS = 1000.0, 10
 _STIFFNESS = 8.0  # Keeps the correction itself smooth as a foot lands and lifts.
 _PATH_STIFFNESS = 2e4  # On a given path, the body may lag or lead its feet for about a step.
 # A supporting ankle has risen by at most these metres, and moves at less than this share of the body's speed.
-_HEEL_RISE, _LAG = 0.12, 0.8
+_HEEL_RISE, _LAG = 0.15, 0.8
 _KNEES = [sk.L_KNEE, sk.R_KNEE]
 
 
@@ -27,7 +29,8 @@ def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
     clip = rigid(smoothed(rigid(clip), _SMOOTHING, order=3))
     drift = _drift(clip, planted)
     clip = clip - (_passing(drift) if keep_path else drift)[:, None]
-    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, (_PATH_GRIP if keep_path else _GRIP) * planted)))
+    grip, rounds = (_PATH_GRIP, _PATH_ROUNDS) if keep_path else (_GRIP, _ROUNDS)
+    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, grip * planted), rounds))
     return clip if keep_path else sk.at_origin(clip)
 
 
@@ -59,9 +62,9 @@ def smoothed(values: Array, stiffness: float, order: int) -> Array:
     return solve_penalised(bands, values.reshape(len(values), -1)).reshape(values.shape)
 
 
-def with_ankles_at(clip: Array, targets: Array) -> Array:
+def with_ankles_at(clip: Array, targets: Array, rounds: int = _ROUNDS) -> Array:
     """Bend the legs towards ankle positions [T, 2, 3]. Exact IK would make the knee of a nearly straight leg snap."""
-    for _ in range(3):
+    for _ in range(rounds):
         miss = targets - clip[:, sk.ANKLES]
         clip[:, sk.ANKLES] += miss
         clip[:, _KNEES] += miss / 2

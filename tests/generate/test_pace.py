@@ -49,7 +49,18 @@ def test_a_run_to_a_far_pose_sets_off_in_time(starter):
 def test_a_sprint_along_a_path_takes_full_strides_and_plants_its_feet(starter, controls):
     for clip in starter.generate(["a person sprints"] * 2, 3, path=[(0, 21)], **controls):
         assert clip[-1, sk.PELVIS, 2] == pytest.approx(21, abs=0.2)
-        assert stride(clip) > 0.7 and np.percentile(measures.slower_foot_speed(clip), 10) < 0.6
+        assert stride(clip) > 0.7 and np.percentile(measures.slower_foot_speed(clip), 10) < 0.2
+
+
+def test_a_run_along_a_path_plants_its_feet(starter):
+    clips = starter.generate([RUN, "a woman is jogging"] * 3, 4, path=[(0, 10)])
+    assert np.mean([measures.slide(clip) for clip in clips]) < 0.15
+
+
+def test_a_variation_of_a_fast_run_keeps_its_course(starter):
+    (clip,) = starter.generate("a man jogs", 4, path=[(0, 18)])
+    ends = starter.generate(["a man jogs"] * 6, like=clip, strength=0.75)[:, -1, sk.PELVIS]
+    assert np.degrees(abs(np.arctan2(ends[:, 0], ends[:, 2]))).max() < 10
 
 
 def test_the_takes_that_are_scored_are_those_that_users_get(starter):
