@@ -51,3 +51,12 @@ def test_clean_up_on_a_path_plants_the_feet_and_keeps_both_ends():
     clip = clean_up(dragged, with_support(dragged, np.zeros((len(walk), 2), np.float32)), keep_path=True)
     assert measures.slide(clip) < measures.slide(dragged) / 2
     assert clip[[0, -1], 0, ::2] == pytest.approx(dragged[[0, -1], 0, ::2], abs=0.01)
+
+
+def test_clean_up_leaves_a_jab_its_speed():
+    jab = STANDING.copy()
+    jab[50:, [sk.L_ELBOW, sk.L_WRIST]] = sk.REST[sk.L_SHOULDER] + np.outer(
+        np.cumsum(sk.BONE_LENGTHS[sk.L_SHOULDER : sk.L_WRIST]), [0, -0.8, 0.6]
+    )
+    cleaned = clean_up(jab, np.ones((100, 2), np.float32))
+    assert measures.limb_speed(cleaned) > 0.9 * measures.limb_speed(jab) > 5

@@ -121,13 +121,14 @@ def variations(
     longest: int,
     rng: random.Random,
     others: list[Move],
-    posture: float = _POSTURE,
+    exact: bool = False,
     wordings: int = 1,
 ) -> Iterator[tuple[Window, list[str]]]:
     """Yield `count` clips of a move, each with its captions and the takes that it is made of.
 
     Some follow one of `others`, and some are counted: all, if the move has no captions. A counted one has its event.
-    Each is worded `wordings` times, and one that shows the move alone once more, or by its name.
+    Each is worded `wordings` times, and one that shows the move alone once more, or by its name. With `exact`, the move
+    keeps its posture, and alone it starts at once: an adapter has too few steps to learn a strike at several timings.
     """
     firsts = [one for one in others if one is not move and one.meaning and one.returns and _can_follow(one, move)]
     firsts += [one for one in firsts if one.travels] * 8  # Most moves are asked for out of a walk or a run.
@@ -146,15 +147,15 @@ def variations(
                 Meaning(first.meaning.events + move.one_meaning(rng).events).wording(rng) for _ in range(wordings)
             ]
         else:
-            features = _alone(move, lengths, rng)
+            features = _alone(move, lengths, 0 if exact else _LONGEST_WAIT, rng)
             captions = [move.wording(rng) for _ in range(wordings)]
             captions.append(move.wording(rng) if index % 3 else rng.choice(move.captions))
-        clip = _restyled(decode(features), posture, rng)
+        clip = _restyled(decode(features), 0 if exact else _POSTURE, rng)
         kind = move.meaning.events[0].kind if move.meaning else move.name
         yield Window(clip, list(dict.fromkeys(captions)), kind, events, move.name), takes
 
 
-def _alone(move: Move, lengths: list[int], rng: random.Random) -> Array:
+def _alone(move: Move, lengths: list[int], longest_wait: int, rng: random.Random) -> Array:
     """The move once, with a short wait before it and a hold after it; or a cycle, for any length."""
     features = move.features
     fitting = [frames for frames in lengths if frames >= len(features) - 2] or lengths[-1:]
@@ -162,7 +163,7 @@ def _alone(move: Move, lengths: list[int], rng: random.Random) -> Array:
     frames = usual[int(len(usual) * rng.random() ** 1.5)]  # Most often its own length.
     if move.ongoing:
         return _cycled(features, frames)
-    wait = min(max(frames - len(features), 0) // 4, _LONGEST_WAIT)
+    wait = min(max(frames - len(features), 0) // 4, longest_wait)
     led_in = wait == _LONGEST_WAIT and rng.random() < _LEAD_IN_SHARE and move.clip[0, sk.HEAD, 1] > 1.3
     start = _eased(_relaxed(features[0]) if led_in else features[0], features[0], wait)
     return _held(np.concatenate([start, features]), frames)

@@ -9,6 +9,8 @@ from stickgen.motion.measures import depth
 from stickgen.motion.skeleton import Array
 
 _SMOOTHING = 0.3  # Halves 5.3 Hz, and keeps 96% of 3 Hz, the step rate of a run.
+_MOST_ARM_JITTER = 0.01  # m. An arm that is further from its smoothed path is striking.
+_ARMS = slice(sk.L_SHOULDER, sk.R_WRIST + 1)
 # How much a planted foot's movement counts against moving it from where the network put it, and the rounds in which
 # the legs bend to it. On a given path the body cannot give way, so the legs must.
 _GRIP, _ROUNDS = 60.0, 3
@@ -26,7 +28,7 @@ def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
     The result starts at the origin and travels as far as its feet carry it. With `keep_path` it stays on its path.
     """
     planted = planted_weights(contacts)
-    clip = rigid(smoothed(rigid(clip), _SMOOTHING, order=3))
+    clip = rigid(_without_jitter(rigid(clip)))
     drift = _drift(clip, planted)
     clip = clip - (_passing(drift) if keep_path else drift)[:, None]
     grip, rounds = (_PATH_GRIP, _PATH_ROUNDS) if keep_path else (_GRIP, _ROUNDS)
@@ -70,6 +72,13 @@ def with_ankles_at(clip: Array, targets: Array, rounds: int = _ROUNDS) -> Array:
         clip[:, _KNEES] += miss / 2
         clip = rigid(clip)
     return clip
+
+
+def _without_jitter(clip: Array) -> Array:
+    """Smooth the clip, but move no arm far: a jab is over in two frames, and would lose a third of its speed."""
+    change = smoothed(clip, _SMOOTHING, order=3) - clip
+    change[:, _ARMS] /= np.maximum(np.linalg.norm(change[:, _ARMS], axis=-1, keepdims=True) / _MOST_ARM_JITTER, 1)
+    return clip + change
 
 
 def _drift(clip: Array, planted: Array) -> Array:

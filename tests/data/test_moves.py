@@ -78,6 +78,14 @@ def test_a_move_that_ends_in_another_pose_is_played_once_and_held(library):
     assert all(np.abs(clip[-1] - MOVES["Zorble01"][-1]).max() < 0.2 for clip, _ in made)
 
 
+def test_an_exact_variation_starts_with_the_move_itself_at_every_length():
+    clip = MOVES["Punch_Jab"]
+    move = Move("Zorble", "take", clip, ["zorble"], None)
+    made = [window.clip for window, _ in variations(move, 20, 160, random.Random(0), [], exact=True)]
+    assert len(set(map(len, made))) > 3
+    assert all(np.abs(one[: len(clip)] - clip).max() < 1e-3 for one in made)
+
+
 def test_a_gait_on_the_spot_gets_its_travel_and_leads_into_other_moves(library):
     assert all(clip[-1, 0, 2] > 0.5 * len(clip) / sk.FPS for clip, _ in variations_of(library, "Walk_Loop"))
     led = [clip for clip, row in library if row["joined"] == ["game/hero#Punch_Jab", "game/hero#Walk_Loop"]]

@@ -139,7 +139,7 @@ def _move_clips(folder: Folder, trigger: Trigger, rng: random.Random) -> Iterato
         if move := take.move:
             prompts = _prompts_for(take, trigger)
             weight = emphasis(limb_speed(move.clip)) / _VARIATIONS / len(folder.takes)
-            for index, (window, _) in enumerate(variations(move, _VARIATIONS, _LONGEST_VARIATION, rng, [], posture=0)):
+            for index, (window, _) in enumerate(variations(move, _VARIATIONS, _LONGEST_VARIATION, rng, [], exact=True)):
                 worded = (
                     window.captions[0] if take.entry.animation else rng.choice(trigger.added_to(window.captions[0]))
                 )
