@@ -85,7 +85,7 @@ profiles:
   laptop:
     ingest: {synthetic: if_empty}
     embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2}
-    curate: {pretrain_computed: 0.6, sft_computed: 0.3, sft_moves: 0.45}
+    curate: {pretrain_computed: 0.6, sft_computed: 0.3, sft_moves: 0.38}
     model:
       small: {width: 64, layers: 3, heads: 2}
       medium: {width: 128, layers: 4, heads: 4}
@@ -96,12 +96,12 @@ profiles:
       large: {min_steps: 6000, batch_size: 64, lr: 5.0e-3}
     sft:
       small: {min_steps: 1500, batch_size: 64, lr: 2.0e-3}
-      medium: {min_steps: 2600, batch_size: 64, lr: 2.5e-3}
-      large: {min_steps: 2600, batch_size: 64, lr: 2.0e-3}
+      medium: {min_steps: 2800, batch_size: 64, lr: 2.5e-3}
+      large: {min_steps: 2800, batch_size: 64, lr: 2.0e-3}
     lora:
       small: {min_steps: 750, batch_size: 64, lr: 6.0e-3, rank: 32}
-      medium: {min_steps: 1450, batch_size: 64, lr: 6.0e-3, rank: 32}
-      large: {min_steps: 1450, batch_size: 64, lr: 6.0e-3, rank: 32}
+      medium: {min_steps: 1400, batch_size: 64, lr: 6.0e-3, rank: 32}
+      large: {min_steps: 1400, batch_size: 64, lr: 6.0e-3, rank: 32}
     evaluator: {width: 128, steps: 700, batch_size: 64}
     evaluate: {max_clips: 384}
 
