@@ -1,5 +1,6 @@
 """A small curated project made without a text encoder, for tests that train in seconds."""
 
+import signal
 import zlib
 from copy import deepcopy
 from functools import cache
@@ -17,6 +18,7 @@ from stickgen.project import Project
 from stickgen.text.mirror import mirror_caption
 from stickgen.train.settings import Launch, LoraSettings, Runtime, Schedule
 from stickgen.train.stage import Training
+from stickgen.train.trainer import Trainer
 from tests.scratch import CHECKOUT
 
 TEXT_WIDTH = 24
@@ -74,3 +76,15 @@ def lora_settings(steps=4, **changes):
 def training(project, out, name="pretrain@small", resume=True, trial_steps=None, **runtime):
     runtime = Runtime(**{"device": "cpu", "precision": "fp32", **runtime})
     return Training(project, name, out, Launch(runtime, resume=resume, quiet=True, trial_steps=trial_steps))
+
+
+def interrupt_at(patch, step):
+    """Send Ctrl-C once training has taken this step."""
+    train_step = Trainer.train_step
+
+    def step_then_interrupt(trainer, parts):
+        train_step(trainer, parts)
+        if trainer.step == step:
+            signal.raise_signal(signal.SIGINT)
+
+    patch.setattr(Trainer, "train_step", step_then_interrupt)

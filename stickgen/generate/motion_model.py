@@ -126,11 +126,13 @@ class MotionModel:
         embedded = dict(zip(prompts, self._encoder.encode(prompts), strict=True))
         self._warn_of_unfamiliar(prompts)
         # Version 1 models drift as they did when released, so that a stored seed still gives its clip.
-        free = controls.like is None
-        prone = controls.frames > MAX_FRAMES if free else 0 < controls.strength < 1
-        drifts = controls.path is None and ((controls.loop and free) or (prone and self.network.version > 1))
+        if controls.like is None:
+            drifts = controls.loop or (controls.frames > MAX_FRAMES and self.network.version > 1)
+        else:
+            drifts = 0 < controls.strength < 1 and self.network.version > 1
+        drifts = drifts and controls.path is None
         straight = {prompt: drifts and self._course(prompt).straight for prompt in prompts}
-        joins = len(scripts[0]) > 1 and self.network.version > 1 and free
+        joins = len(scripts[0]) > 1 and self.network.version > 1 and controls.like is None
         gaits = [self._course(prompt).gait for prompt in scripts[0]] if joins else []  # A timeline has one script.
         maker = TakeMaker(self.network, controls, guidance, steps, cleanup)
         for first in range(0, len(scripts), _CLIPS_AT_ONCE):

@@ -1,7 +1,5 @@
 """Training and sampling on a real GPU. Without one these are skipped."""
 
-import signal
-
 import numpy as np
 import pytest
 import torch
@@ -16,8 +14,8 @@ from stickgen.model.network import Network
 from stickgen.model.settings import Shape
 from stickgen.train.loop import Loop
 from stickgen.train.settings import Launch, Runtime
-from stickgen.train.trainer import Job, Trainer
-from tests.small import TEXT_WIDTH, lora_settings, schedule, text_features, training
+from stickgen.train.trainer import Job
+from tests.small import TEXT_WIDTH, interrupt_at, lora_settings, schedule, text_features, training
 
 pytestmark = [pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"), pytest.mark.slow]
 SHAPE = Shape(stand_in=True, width=64, layers=2, heads=2)
@@ -59,15 +57,8 @@ def test_an_adapter_beats_its_base(small_project, tmp_path, compiling):
 
 def test_an_interrupted_run_resumes_to_the_same_weights(small_project, tmp_path, monkeypatch):
     pretrain(small_project, tmp_path / "unbroken")
-    train_step = Trainer.train_step
-
-    def step_then_interrupt(trainer, parts):
-        train_step(trainer, parts)
-        if trainer.step == 30:
-            signal.raise_signal(signal.SIGINT)
-
     with monkeypatch.context() as patch, pytest.raises(StickgenError, match="interrupted at step 40"):
-        patch.setattr(Trainer, "train_step", step_then_interrupt)
+        interrupt_at(patch, 30)
         pretrain(small_project, tmp_path / "resumed")
     pretrain(small_project, tmp_path / "resumed")
     unbroken, resumed = (load_file(tmp_path / name / "model.safetensors") for name in ("unbroken", "resumed"))

@@ -1,7 +1,6 @@
 """Resuming inside one process. tests/pipeline/test_interruptions.py kills real ones."""
 
 import csv
-import signal
 import threading
 
 import pytest
@@ -11,7 +10,7 @@ from stickgen.files import tree_sha256
 from stickgen.train.checkpoints import CheckpointStore
 from stickgen.train.settings import OptimizerSettings
 from stickgen.train.trainer import Trainer
-from tests.small import SHAPE, schedule, training
+from tests.small import SHAPE, interrupt_at, schedule, training
 
 NAME = "pretrain@resumed"
 
@@ -30,15 +29,8 @@ def settings():
 def interrupted(small_project, tmp_path, monkeypatch, precision, settings):
     """Checkpoints of steps 29 and 30 of 40, where Ctrl-C arrived, and an unbroken run's hash."""
     training(small_project, tmp_path / "unbroken", NAME, precision=precision).pretrain(SHAPE, settings)
-    train_step = Trainer.train_step
-
-    def step_then_interrupt(trainer, parts):
-        train_step(trainer, parts)
-        if trainer.step == 30:
-            signal.raise_signal(signal.SIGINT)
-
     with monkeypatch.context() as patch, pytest.raises(StickgenError, match="interrupted at step 30"):
-        patch.setattr(Trainer, "train_step", step_then_interrupt)
+        interrupt_at(patch, 30)
         patch.setattr(CheckpointStore, "writing", False)  # No step's checkpoint is skipped.
         run = training(small_project, tmp_path / "model", NAME, checkpoint_seconds=0, precision=precision)
         run.pretrain(SHAPE, settings)
