@@ -79,6 +79,6 @@ def test_a_batch_that_does_not_fit_is_split_into_passes(small_project):
 
 
 def test_a_gpu_samples_what_a_cpu_does(small_project):
-    network, _ = load_model(small_project.root / "base")
+    network, *_ = load_model(small_project.root / "base")
     arguments = [[text_features("a person walks")]], lay_out([300]), [(0, 0)]
     np.testing.assert_allclose(sample(network.cpu(), *arguments), sample(network.cuda(), *arguments), atol=1e-3)
