@@ -15,6 +15,7 @@ from stickgen.data.captions import Caption
 from stickgen.data.computed.windows import Joiner, computed_windows, single_movements
 from stickgen.data.entry import Entry
 from stickgen.data.lexicon.parsing import rewordings
+from stickgen.data.lexicon.wording import sentence
 from stickgen.data.moves import Move, is_move, variations, with_travel
 from stickgen.data.raw import source_folders
 from stickgen.data.settings import IngestSettings
@@ -35,6 +36,7 @@ SYNTHETIC = "synthetic"
 LISTS = ("skipped", "captions_without_clips", "doubtful_rates", "assumptions", "takes_with_computed_captions_only")
 SHOWN = 3  # Of each list, on the terminal.
 _CAPTURED_OF_A_KIND = 8  # Movements of one source that are repeated, to teach counts.
+_SHARED_WORDINGS = 4  # Times `ingest.wordings`, for a computed window of one action.
 
 
 def ingest(project: Project, settings: IngestSettings) -> dict[str, Any]:
@@ -124,16 +126,23 @@ class _SourceWriter:
     def _rng(self, name: str) -> random.Random:
         return random.Random(f"{self.settings.seed} {self.name} {name}".strip())
 
+    def _wordings(self, window: Window, rng: random.Random) -> list[str]:
+        count = self.settings.wordings
+        if not window.events:
+            return rewordings(window.captions, count, rng)
+        alone = len(window.events) == 1 and not window.events[0].alongside  # Only then are its sentences shared.
+        made = (sentence(window.events, rng) for _ in range(_SHARED_WORDINGS * count * alone))
+        return [text for text in dict.fromkeys(made) if text not in window.captions]
+
     def _add(self, window: Window, name: str, take: str, split: str, mirrorable: bool, joined: list[str]) -> None:
         computed = bool(window.events or joined)
-        count = 0 if computed or window.move else self.settings.wordings
         self.writer.add(
             window.clip,
             id=f"{self.name}/{name}",
             source=self.name,
             take=take,
             captions=window.captions,
-            wordings=rewordings(window.captions, count, self._rng(name)),
+            wordings=[] if joined or window.move else self._wordings(window, self._rng(name)),
             action=window.action,
             split=split,
             mirrorable=mirrorable,

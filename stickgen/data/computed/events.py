@@ -162,10 +162,11 @@ def _arm_kind(states: Array, arm: Array) -> str:
     def reversals(values: Array, size: float) -> int:
         return sum(len(find_peaks(sign * values, prominence=size)[0]) for sign in (1, -1))
 
-    seconds = len(arm) / FPS
-    if reversals(arm[:, 1], 0.2) >= max(3, seconds):
+    least = max(3, 0.8 * len(arm) / FPS)
+    sideways, upward = np.median(abs(np.diff(arm[:, :2], axis=0)), axis=0)
+    if reversals(arm[:, 1], 0.2) >= least and upward > sideways:  # A wide wave also rises and falls.
         return "arm up and down"
-    if reversals(arm[:, 0], 0.07) >= max(3, 1.3 * seconds):
+    if reversals(arm[:, 0], 0.07) >= least:
         return "wave"
     held = (state for state in ("overhead", "head", "out", "ahead") if np.mean(states == state) > 0.3)
     return f"arm {next(held, 'raised')}"

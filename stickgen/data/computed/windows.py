@@ -79,12 +79,14 @@ def single_movements(clip: Array) -> Iterator[Window]:
     speeds = uniform_filter1d(np.pad(joint_speeds(clip).mean(1), (0, 1), "edge"), 3)
     unrest = speeds + 4 * abs(clip[:, sk.HEAD, 1] - sk.REST[sk.HEAD, 1]) + 2 * labels.ankles.max(1)
     for track in (labels.body, *labels.leg.T, *labels.arm.T):
-        for start, end in ((start, end) for start, end, label in spans(track) if label in _COUNTED_LABELS):
+        for start, end, label in (span for span in spans(track) if span[2] in _COUNTED_LABELS):
             before, after = np.arange(max(start - _RUN_UP, 0), start + 1), np.arange(end - 1, end + _RUN_UP)
             after = after[after < len(clip)]
             first = before[np.argmin(unrest[before] + _DELAY * (start - before))]
             last = after[np.argmin(unrest[after] + _DELAY * (after - end))]
-            if max(unrest[first], unrest[last]) < _MOST_UNREST and FPS / 2 < last - first < 4 * FPS:
+            # An arm that is up before and after is part way through something longer, such as a wave.
+            stays_up = label == "overhead" and (labels.arm[[first, last]] != "").any()
+            if max(unrest[first], unrest[last]) < _MOST_UNREST and FPS / 2 < last - first < 4 * FPS and not stays_up:
                 events = find_events(labels, first, last + 1)
                 if len(events) == events[0].count == 1 and events[0].kind.startswith(_COUNTED_KINDS):
                     yield Window(sk.at_origin(clip[first : last + 1]), [], "", events)

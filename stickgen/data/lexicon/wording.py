@@ -18,6 +18,8 @@ _NUMBERS = {1: ["one", "a single"], 2: ["two", "2"], 3: ["three", "3"], 4: ["fou
 _MANY = ["repeatedly", "several times", "again and again", "many times"]
 _ORDERS = ("{}, then {}", "{} and then {}", "{} then {}", "{} and {}", "{}, and after that {}", "{}, {}")
 _VERB = re.compile(r"(?:^|~)([a-z]+)")
+_BOTH = ("both", "both", "both", "{}", "{}", "both {}", "both of {}", "{} two", "two")  # The slot is the possessive.
+_SENTENCES_OF_AN_ACTION = 200
 _IRREGULAR = {"be": ("is", "being"), "have": ("has", "having")}
 
 
@@ -38,6 +40,9 @@ def sentence(events: list[Event], rng: random.Random, style: str = "", sided: bo
     `style` is an adjective for the subject. With `sided`, a side is never left out. `once` is the chance that
     a count of one is said.
     """
+    if len(events) == 1:
+        # Clips of one action share its sentences. They are embedded once, and none points to a single clip.
+        rng = random.Random(f"{events[0].kind} {rng.randrange(_SENTENCES_OF_AN_ACTION)}")
     # No subject is "a person", which most typed prompts start with, so a score on one is no score on a training text.
     subject, their = rng.choice(list(lexicon().subjects.items()))
     if style:
@@ -85,9 +90,10 @@ def _clause(event: Event, their: str, form: str, sided: bool, once: float, rng: 
             words.append(_forms(noun)[0] if event.count > 1 else noun)
         else:
             words.append(rng.choice(_TIMES.get(event.count, _MANY)))
-    owner, side = rng.choice((their, "the")), event.side or rng.choice(("left", "right"))
+    owner, both = rng.choice((their, "the")), rng.choice(_BOTH).format(their)
+    side = event.side or rng.choice(("left", "right"))
     limbs = {
-        one: {"both": f"both {two}", "each": f"each {one}"}.get(side, f"{owner} {side} {one}")
+        one: {"both": f"{both} {two}", "each": f"each {one}"}.get(side, f"{owner} {side} {one}")
         for one, two in LIMBS.items()
     }
     way = rng.choice(("counterclockwise", "counter-clockwise") if side == "left" else ("clockwise",) * 2)
