@@ -6,18 +6,33 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from stickgen.errors import StickgenError
 from stickgen.motion.skeleton import Array
 
 MAX_TOKENS = 77
+_TOKENS_THAT_REPAY_ONEDNN = 128
 _PROBE = "a person walks to the left and waves"
 _CLIP_ARCHITECTURE = "ViT-B-32-quickgelu"  # OpenAI's weights were trained with QuickGELU.
 _CLIP_FILE = "open_clip_model.safetensors"
+
+
+class _OneDnnLinear(TorchFunctionMode):
+    """Runs a CPU's large linear layers through oneDNN. On an AMD CPU that is twice as fast as torch's default, MKL."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is functional.linear and torch.backends.mkldnn.is_available():
+            x, *rest = args
+            if x.is_cpu and x.dtype == torch.float32 and x.shape[:-1].numel() >= _TOKENS_THAT_REPAY_ONEDNN:
+                return func(x.to_mkldnn(), *rest, **kwargs or {}).to_dense()
+        return func(*args, **kwargs or {})
 
 
 class TextEncoder(ABC):
@@ -44,7 +59,8 @@ class TextEncoder(ABC):
         encoded: dict[int, Array] = {}
         for group in by_length.values():  # Texts of one length need no padding.
             batches = torch.tensor(list(group.values()), device=self.device).split(256)
-            outputs = [torch.cat([pooled[:, None], tokens], 1) for pooled, tokens in map(self._forward, batches)]
+            with _OneDnnLinear():
+                outputs = [torch.cat([pooled[:, None], tokens], 1) for pooled, tokens in map(self._forward, batches)]
             encoded.update(zip(group, torch.cat(outputs).half().cpu().numpy(), strict=True))
         return [encoded[index] for index in range(len(texts))]
 
