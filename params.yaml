@@ -18,7 +18,8 @@ training:
     {name: muon, warmup_share: 0.04, decay_share: 0.6, weight_decay: 0.01, beta1: 0.9, beta2: 0.98, grad_clip: 1.0,
      ema_power: 16, momentum: 0.95}
   loss: {root: 1.0, velocity: 4.0, foot: 4.0, moving: 0.5}
-  augment: {stretch: 1.12, crop: 0.12, hold: 0.15, text_noise: 0.2, unprompted: 0.1, known: 0.2, unbounded: 0.08}
+  augment:
+    {stretch: 1.12, crop: 0.12, hold: 0.15, text_noise: 0.2, unprompted: 0.1, known: 0.2, unbounded: 0.08, move_weight: 1.0}
   align: 0.25
   keep: auto
   pretrain: {}
@@ -84,24 +85,25 @@ profiles:
   # Real results without a GPU.
   laptop:
     ingest: {synthetic: if_empty}
-    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L6-v2}
+    embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L12-v2}
     curate: {pretrain_computed: 0.6, sft_computed: 0.3, sft_moves: 0.38}
+    training: {lora: {augment: {move_weight: 2.5}}}
     model:
       small: {width: 64, layers: 3, heads: 2}
       medium: {width: 128, layers: 4, heads: 4}
       large: {width: 192, layers: 5, heads: 6}
     pretrain:
       small: {min_steps: 2000, batch_size: 64, lr: 6.0e-3}
-      medium: {min_steps: 5000, batch_size: 64, lr: 6.0e-3}
+      medium: {min_steps: 4600, batch_size: 64, lr: 6.0e-3}
       large: {min_steps: 6000, batch_size: 64, lr: 5.0e-3}
     sft:
       small: {min_steps: 1500, batch_size: 64, lr: 2.0e-3}
       medium: {min_steps: 2800, batch_size: 64, lr: 2.5e-3}
       large: {min_steps: 2800, batch_size: 64, lr: 2.0e-3}
     lora:
-      small: {min_steps: 750, batch_size: 64, lr: 6.0e-3, rank: 32}
-      medium: {min_steps: 1400, batch_size: 64, lr: 6.0e-3, rank: 32}
-      large: {min_steps: 1400, batch_size: 64, lr: 6.0e-3, rank: 32}
+      small: {min_steps: 850, batch_size: 64, lr: 6.0e-3, rank: 32}
+      medium: {min_steps: 1600, batch_size: 64, lr: 6.0e-3, rank: 32}
+      large: {min_steps: 1600, batch_size: 64, lr: 6.0e-3, rank: 32}
     evaluator: {width: 128, steps: 700, batch_size: 64}
     evaluate: {max_clips: 384}
 

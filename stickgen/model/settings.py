@@ -46,3 +46,4 @@ class Augmentation:
     unprompted: float = between(0, 1, default=0.1)  # Share without a prompt, for classifier-free guidance.
     known: float = between(0, 1, default=0.2)  # Share given some known frames, joints or path.
     unbounded: float = between(0, 1, default=0.08)  # Share not told where the clip starts and ends, for loops.
+    move_weight: float = between(0.1, 10, default=1.0)  # Multiplies each move's chance of being drawn.

@@ -52,7 +52,7 @@ class Batches(Dataset[Batch]):
     ) -> None:
         self.examples, self.batch_size, self.seed, self.steps = examples, batch_size, seed, steps
         self.passes, self.rank, self.world, self.augment = passes, rank, world, augment
-        weights = np.array([example.weight for example in examples])
+        weights = np.array([one.weight * (augment.move_weight if one.move else 1) for one in examples])
         self._cumulative = np.cumsum(weights * _bucket_shares(examples, augment).T, axis=1)  # [buckets, examples]
         self._buckets = np.cumsum(self._cumulative[:, -1])
 
