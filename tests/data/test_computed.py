@@ -8,7 +8,7 @@ from stickgen.curate.clipset import ClipSet
 from stickgen.curate.selection import label_actions
 from stickgen.data.computed.events import find_events
 from stickgen.data.computed.labels import Labels
-from stickgen.data.computed.windows import Joiner, computed_windows
+from stickgen.data.computed.windows import Joiner, computed_windows, single_movements
 from stickgen.data.lexicon.wording import Event
 from stickgen.data.settings import IngestSettings
 from stickgen.data.shards import Shards
@@ -48,6 +48,28 @@ def test_a_known_movement_is_named(action, kinds):
     assert sum(any(re.fullmatch(kinds, kind) for kind in found) for found in named) >= 2, named
 
 
+def swinging_arm(mean, swing, period):
+    """Six seconds of a straight left arm that swings in the body's plane. Degrees are from hanging down."""
+    angles = np.radians(mean + swing * np.sin(2 * np.pi * np.arange(150) / (period * sk.FPS)))
+    directions = sk.bones(np.tile(sk.REST, (150, 1, 1)))
+    directions[:, sk.L_SHOULDER : sk.L_WRIST] = np.stack([np.sin(angles), -np.cos(angles), 0 * angles], 1)[:, None]
+    directions[:, sk.R_SHOULDER : sk.R_WRIST] = 0, -1, 0
+    return sk.from_directions(np.tile(sk.REST[sk.PELVIS], (150, 1)), directions)
+
+
+@pytest.mark.parametrize(
+    ("mean", "swing", "period", "kind"),
+    [(150, 10, 0.6, "wave"), (150, 10, 2, "wave"), (150, 40, 1, "wave"), (110, 30, 1, "arm up and down")],
+)
+def test_a_wave_is_told_by_its_direction_however_wide_or_slow(mean, swing, period, kind):
+    assert [event.kind for event in events(swinging_arm(mean, swing, period))] == [kind]
+
+
+def test_an_arm_is_counted_as_raised_only_if_it_starts_and_ends_down():
+    assert not list(single_movements(swinging_arm(145, 40, 1.6)))
+    assert {window.events[0].kind for window in single_movements(swinging_arm(90, 85, 1.3))} == {"arm overhead"}
+
+
 def test_sides_agree_with_the_written_caption_and_swap_in_a_mirror():
     sided = [take for take in TAKES if take.action in ("kick", "wave", "side step", "raise hand")]
     for take in sided:
@@ -76,6 +98,14 @@ def test_an_uncaptioned_take_is_trained_on_and_marked(tmp_path):
     metrics = ingest(project, IngestSettings("never", 1, 10, 0))
     assert metrics["takes_with_computed_captions_only"] == 1 and metrics["skipped"] == 0
     assert all(row["computed"] and row["captions"] for row in Shards(project.processed).rows)
+
+
+def test_a_computed_window_of_one_action_gets_many_wordings(tmp_path):
+    project = Project(tmp_path)
+    ingest(project, IngestSettings("always", 30, 10, 0, variations=0))
+    rows = [row for row in Shards(project.processed).rows if row["computed"]]
+    assert min(len(row["wordings"]) for row in rows if row["events"] == ["walk forward"]) > 10
+    assert not any(row["wordings"] for row in rows if len(row["events"]) > 1 or row["joined"])
 
 
 def test_curation_shares_out_the_draws_and_lets_no_join_leak_a_held_out_take(tmp_path):

@@ -21,6 +21,16 @@ def test_every_action_makes_a_sentence_whose_mirror_is_the_other_sides():
             assert "clockwise" in left or mirror_caption(left) == right
 
 
+def test_clips_of_one_action_share_its_sentences():
+    made = {sentence([Event("walk forward", start)], random.Random(start)) for start in range(2000)}
+    assert 150 < len(made) <= 200
+
+
+def test_both_limbs_are_named_in_several_ways():
+    said = " | ".join(sentence([Event("arm raised", side="both")], random.Random(seed)) for seed in range(200))
+    assert all(re.search(f"{words} (arms|hands)", said) for words in ("both", "(?<!of) her", "two", "both of their"))
+
+
 def test_a_sentence_keeps_the_order_and_count():
     found = [Event("leg kick", 0, 9, "left", count=2), Event("become kneeling", 9, 20)]
     for seed in range(20):

@@ -37,6 +37,11 @@ def test_missing_weights_are_refused_and_never_replaced(tmp_path, kind):
         open_encoder(kind, str(tmp_path), CPU)
 
 
+def test_a_text_has_the_same_features_alone_and_among_many():
+    encoder, texts = open_encoder("minilm", MINILM, CPU), [f"a person jumps {count} times" for count in range(60)]
+    assert encoder.encode(texts)[7] == pytest.approx(encoder.encode(texts[7:8])[0], abs=5e-3)
+
+
 def test_a_prompt_that_is_cut_gives_a_warning():
     with pytest.warns(UserWarning, match="cut to 77"):
         (encoded,) = open_encoder("minilm", MINILM, CPU).encode(["walks and " * 60])
