@@ -12,8 +12,8 @@ tiers:
 # A name without @ serves all of its stages that have no line of their own.
 stages:
   ingest: {tier: cpu, budget_gb: 25}
-  embed: {tier: small, budget_gb: 40}
-  curate: {tier: small, budget_gb: 75}
+  embed: {tier: small, budget_gb: 65}
+  curate: {tier: small, budget_gb: 100}
   evaluator: {tier: small, budget_gb: 0.2}
   pretrain@small: {tier: small, budget_gb: 1}
   sft@small: {tier: small, budget_gb: 1}

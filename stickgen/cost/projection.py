@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 MATMUL_SHARE = Span(0.2, 0.4)  # Of the GPU's peak rate, while it multiplies matrices.
 BANDWIDTH_SHARE = Span(0.3, 0.6)  # Of its memory bandwidth, while it does everything else.
-STEP_FLOOR_MS = Span(10, 30)  # A small network on a big GPU waits for Python and kernel launches.
+STEP_FLOOR_MS = Span(20, 55)  # A small network waits for Python and kernel launches: 41 to 55 on an H100.
 CHECKPOINT_GB_PER_S = Span(1, 4)  # Training waits for the copy to host memory. The file is written in the background.
 VALIDATIONS = 20  # At most, in a stage.
 VALIDATION_STEPS, VALIDATED_IN_A_STEP = Span(5, 40), 50  # Training steps that one takes as long as; and clips.
