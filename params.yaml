@@ -87,23 +87,23 @@ profiles:
     ingest: {synthetic: if_empty}
     embed: {encoder: minilm, weights: sentence-transformers/all-MiniLM-L12-v2}
     curate: {pretrain_computed: 0.6, sft_computed: 0.3, sft_moves: 0.38}
-    training: {lora: {augment: {move_weight: 2.5}}}
+    training: {lora: {augment: {move_weight: 2.2}}}
     model:
       small: {width: 64, layers: 3, heads: 2}
       medium: {width: 128, layers: 4, heads: 4}
       large: {width: 192, layers: 5, heads: 6}
     pretrain:
       small: {min_steps: 2000, batch_size: 64, lr: 6.0e-3}
-      medium: {min_steps: 4600, batch_size: 64, lr: 6.0e-3}
-      large: {min_steps: 6000, batch_size: 64, lr: 5.0e-3}
+      medium: {min_steps: 2900, batch_size: 64, lr: 6.0e-3}
+      large: {min_steps: 4000, batch_size: 64, lr: 5.0e-3}
     sft:
       small: {min_steps: 1500, batch_size: 64, lr: 2.0e-3}
-      medium: {min_steps: 2800, batch_size: 64, lr: 2.5e-3}
-      large: {min_steps: 2800, batch_size: 64, lr: 2.0e-3}
+      medium: {min_steps: 3600, batch_size: 64, lr: 2.5e-3}
+      large: {min_steps: 4800, batch_size: 64, lr: 2.0e-3}
     lora:
       small: {min_steps: 850, batch_size: 64, lr: 6.0e-3, rank: 32}
-      medium: {min_steps: 1600, batch_size: 64, lr: 6.0e-3, rank: 32}
-      large: {min_steps: 1600, batch_size: 64, lr: 6.0e-3, rank: 32}
+      medium: {min_steps: 2150, batch_size: 64, lr: 6.0e-3, rank: 32}
+      large: {min_steps: 2850, batch_size: 64, lr: 6.0e-3, rank: 32}
     evaluator: {width: 128, steps: 700, batch_size: 64}
     evaluate: {max_clips: 384}
 
