@@ -39,7 +39,7 @@ def test_a_large_network_takes_its_flops_its_memory_traffic_and_its_pauses(proje
         multiplying = (work.flops / count + work.update_flops) / 312e12
         moving = (work.activation_bytes / count + work.update_bytes) / 1935e9
         training = multiplying / 0.2 + moving / 0.3
-        pauses = training / 60 * work.checkpoint_bytes / 1e9 + 800 * 0.030 + 2000 * 0.030
+        pauses = training / 60 * work.checkpoint_bytes / 1e9 + 800 * 0.055 + 2000 * 0.055
         assert seconds(plan, "pretrain@large", A100_80, count)[1] == pytest.approx(training + pauses + 120)
     usual = seconds(plan, "pretrain@large", A100_80)[1]
     set_params(project.root, {"runtime.checkpoint_seconds": 1})
@@ -56,7 +56,7 @@ def test_memory_bandwidth_can_outweigh_peak_flops(project):
 def test_a_small_network_gains_nothing_from_a_big_card(project):
     plan = forecast(project)
     steps = plan.work("pretrain@small").steps * (1 + plan.profile.pretrain["small"].align)
-    assert seconds(plan, "pretrain@small", H100) == pytest.approx((steps * 0.010 + 31, steps * 0.030 + 123), abs=0.1)
+    assert seconds(plan, "pretrain@small", H100) == pytest.approx((steps * 0.020 + 32, steps * 0.055 + 125.5), abs=0.1)
     assert plan.estimate("pretrain@small", A4000).hours == plan.estimate("pretrain@small", H100).hours
 
 
