@@ -32,7 +32,7 @@ def seconds(plan, stage, gpu, count=1):
 
 
 def test_a_large_network_takes_its_flops_its_memory_traffic_and_its_pauses(project):
-    set_params(project.root, {"profiles.full.pretrain.large.batch_size": 1024})  # Well clear of the floor.
+    set_params(project.root, {"profiles.full.pretrain.large.batch_size": 2048})  # Well clear of the floor.
     plan = forecast(project, "full", 200_000)
     work = plan.work("pretrain@large")
     for count in (1, 2):
