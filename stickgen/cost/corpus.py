@@ -22,6 +22,7 @@ REFERENCE = Path(__file__).with_name("reference_corpus.json")
 ASSUMED_CLIPS = 50_000
 RAW_CLIP_BYTES = 900e3  # Assumed for ten seconds, as BVH at 120 fps takes.
 SAMPLED_TAKES = 24  # Read from each source, to learn how much motion its bytes hold.
+TEXT_EXPONENT = 0.8  # An action's clips share their sentences, so a twelfth of CMU has a seventh of its text.
 SAME_RAW_WITHIN = 0.1  # After a change this small, the last ingest still stands for data/raw.
 
 
@@ -39,6 +40,11 @@ class Size:
 
     def __mul__(self, factor: float) -> "Size":
         return Size(*(value * factor for value in astuple(self)))
+
+    def scaled(self, factor: float) -> "Size":
+        """Return the size for `factor` times the motion. Text shrinks more slowly, and at most grows in step."""
+        text = max(factor, factor**TEXT_EXPONENT)
+        return Size(self.clips * factor, self.frames * factor, self.texts * text, self.vectors * text)
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,8 @@ class Corpus:
         """Return what the same stages would make of this much motion."""
         factor = take_frames / self.take_frames
         pretrain, sft = (replace(one, clips=round(one.clips * factor)) for one in (self.pretrain, self.sft))
-        return Corpus(label, raw_bytes, take_frames, self.ingested * factor, self.curated * factor, pretrain, sft)
+        sizes = self.ingested.scaled(factor), self.curated.scaled(factor)
+        return Corpus(label, raw_bytes, take_frames, *sizes, pretrain, sft)
 
     def drawn_from(self, sources: list[str]) -> TrainingSet:
         """Return what a LoRA trains on. A source that is not here yet is taken to be the size of the SFT set."""
