@@ -130,8 +130,9 @@ class _SourceWriter:
         count = self.settings.wordings
         if not window.events:
             return rewordings(window.captions, count, rng)
-        alone = len(window.events) == 1 and not window.events[0].alongside  # Only then are its sentences shared.
-        made = (sentence(window.events, rng) for _ in range(_SHARED_WORDINGS * count * alone))
+        if len(window.events) > 1 or window.events[0].alongside:
+            return []  # Only a single action's sentences are shared, and so cheap to embed.
+        made = (sentence(window.events, rng) for _ in range(_SHARED_WORDINGS * count))
         return [text for text in dict.fromkeys(made) if text not in window.captions]
 
     def _add(self, window: Window, name: str, take: str, split: str, mirrorable: bool, joined: list[str]) -> None:

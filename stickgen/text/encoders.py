@@ -18,7 +18,7 @@ from stickgen.errors import StickgenError
 from stickgen.motion.skeleton import Array
 
 MAX_TOKENS = 77
-_TOKENS_THAT_REPAY_ONEDNN = 128
+_MIN_ONEDNN_TOKENS = 128  # With fewer, converting the tensors costs more than it saves.
 _PROBE = "a person walks to the left and waves"
 _CLIP_ARCHITECTURE = "ViT-B-32-quickgelu"  # OpenAI's weights were trained with QuickGELU.
 _CLIP_FILE = "open_clip_model.safetensors"
@@ -30,7 +30,7 @@ class _OneDnnLinear(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is functional.linear and torch.backends.mkldnn.is_available():
             x, *rest = args
-            if x.is_cpu and x.dtype == torch.float32 and x.shape[:-1].numel() >= _TOKENS_THAT_REPAY_ONEDNN:
+            if x.is_cpu and x.dtype == torch.float32 and x.shape[:-1].numel() >= _MIN_ONEDNN_TOKENS:
                 return func(x.to_mkldnn(), *rest, **kwargs or {}).to_dense()
         return func(*args, **kwargs or {})
 
