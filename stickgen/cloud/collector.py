@@ -1,9 +1,6 @@
 """Download a pod's results and record them in dvc.lock, or set them aside where that would replace local work."""
 
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -114,10 +111,7 @@ class Collector:
             if folder in left and not all(self.workspace.cached(entry[0]).exists() for entry in files.values()):
                 store.retry(store.write, object_key(md5), content)  # Tells DVC that the remote has the whole folder.
         if left:
-            with self.workspace.repo.config.edit("local") as config:
-                config["remote"][DVC_REMOTE] = {**config["remote"].get(DVC_REMOTE, {}), **store.dvc_remote()}
-                if not self.workspace.repo.config["core"].get("remote"):
-                    config["core"]["remote"] = DVC_REMOTE
+            self.workspace.add_remote(DVC_REMOTE, store.dvc_remote())
 
     def _record(self, snapshot: StageSnapshot, entry: Entry, outputs: Listing) -> None:
         stage = self.workspace.stage(snapshot.name)
@@ -139,9 +133,7 @@ class Collector:
                 self._copy_out(files, self.workspace.root)
                 if not files:
                     Path(out.fs_path).mkdir(parents=True)
-        # DVC writes dvc.lock in place, so a full disk would leave it cut short.
-        with restored_on_error(self.workspace.lock_file):
-            stage.dump(update_pipeline=False)
+        self.workspace.write_lock_entry(stage)
 
     def _copy_out(self, files: Listing, root: Path) -> None:
         for path, (md5, _, executable) in files.items():
@@ -149,18 +141,3 @@ class Collector:
                 with replacing(root / path) as scratch:
                     shutil.copyfile(self.workspace.cached(md5), scratch)
                     scratch.chmod(0o755 if executable else 0o644)
-
-
-@contextmanager
-def restored_on_error(file: Path) -> Iterator[None]:
-    """Keep a copy of a file during the block, and put it back by a rename, which needs no room."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=file.parent) as folder:
-        copy = Path(shutil.copy(file, folder)) if file.exists() else None
-        try:
-            yield
-        except BaseException:
-            if copy:
-                copy.replace(file)
-            else:
-                file.unlink(missing_ok=True)
-            raise

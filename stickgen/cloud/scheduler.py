@@ -341,7 +341,7 @@ class Scheduler:
             echo(f"This run has cost {dollars(spent(paid))} on {place}{basis}.")
         if self.uncollected:
             place = self.run.host or "the volume"
-            raise StickgenError(f"{self.uncollected} The result stays on {place}: `stickgen attach` tries again.")
+            raise StickgenError(f"{self.uncollected}\nThe result stays on {place}: `stickgen attach` tries again.")
         self.file.close()
         if self.problem and self.run.pending:
             raise self.problem

@@ -1,8 +1,9 @@
-"""Read a stage's inputs from the local DVC project, and find earlier results for them."""
+"""Read a stage's inputs from the local DVC project, find earlier results for them, and update DVC's own files."""
 
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -12,18 +13,21 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from dvc.config import Config
 from dvc.dependency import ParamsDependency
 from dvc.lock import LockError
 from dvc.repo import Repo, lock_repo
 from dvc.rwlock import RWLOCK_FILE
 from dvc.stage.cache import _get_cache_hash
-from dvc.utils.serialize import load_yaml
+from dvc.stage.serialize import to_lockfile
+from dvc.utils.serialize import load_yaml, modify_yaml
 from dvc_data.hashfile.build import build
 
 from stickgen.cloud.provider import Store, in_parallel, parse_json
 from stickgen.cloud.remote.files import Listing, is_under, object_key, result_key, under
 from stickgen.cloud.state import Run, StageSnapshot
 from stickgen.errors import StickgenError
+from stickgen.files import replacing
 from stickgen.pipeline.graph import dvc_errors, overlap
 from stickgen.project import Project
 
@@ -68,6 +72,22 @@ class Workspace:
 
     def lock_entries(self) -> dict[str, Entry]:
         return load_yaml(str(self.lock_file)).get("stages", {}) if self.lock_file.exists() else {}
+
+    def write_lock_entry(self, stage: Any) -> None:
+        with _edited_copy(self.lock_file) as copy, modify_yaml(copy) as lock:
+            lock.setdefault("schema", "2.0")
+            lock.setdefault("stages", {}).update(to_lockfile(stage))
+        self.repo.scm_context.track_file(str(self.lock_file))  # For `core.autostage`.
+
+    def add_remote(self, name: str, settings: dict[str, str]) -> None:
+        """Add a remote to .dvc/config.local, as the default if there is none."""
+        config = Config(self.repo.dvc_dir)
+        with _edited_copy(Path(config.files["local"])) as copy:
+            config.files["local"] = copy
+            with config.edit("local") as local:
+                local["remote"].setdefault(name, {}).update(settings)
+                if not config["core"].get("remote"):
+                    local["core"]["remote"] = name
 
     def lock_hash(self, snapshot: StageSnapshot) -> str:
         """Hash what dvc.lock records of a stage and of those that read it. It changes when one of them is run."""
@@ -173,7 +193,8 @@ class Workspace:
         """Return what dvc.lock or DVC's run cache records for these inputs, if all of it can still be had."""
         wanted = lock_entry(snapshot, inputs, {})
         current = self.lock_entries().get(snapshot.name)
-        runs = sorted(self.run_cache(wanted).glob("*"), key=os.path.getmtime, reverse=True)
+        # A hidden file there is one that a killed process was writing.
+        runs = sorted(self.run_cache(wanted).glob("[!.]*"), key=os.path.getmtime, reverse=True)
         entries = [load_yaml(str(file)) for file in runs]
         if current and self.run_cache(current) == self.run_cache(wanted):
             entries.insert(0, current)
@@ -198,6 +219,15 @@ class Workspace:
             if not ignore.is_ignored_file(str(self.root / path))
             and not any(ignore.is_ignored_dir(str(self.root / folder)) for folder in Path(path).parents)
         }
+
+
+@contextmanager
+def _edited_copy(file: Path) -> Iterator[str]:
+    """Yield a copy that then replaces the file. DVC writes in place, so a kill or a full disk would empty it."""
+    with replacing(file.resolve()) as copy:
+        if file.exists():
+            shutil.copy(file, copy)
+        yield str(copy)
 
 
 def folder_object(files: Listing, folder: str) -> tuple[str, bytes]:

@@ -3,12 +3,15 @@
 import errno
 import json
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from dvc.stage import Stage
+import yaml
+from dvc.repo import Repo
+from dvc.utils.serialize import _yaml
 
 from stickgen.cloud import state
 from stickgen.cost.ledger import Ledger
@@ -77,9 +80,8 @@ def test_a_forced_run_replaces_a_model_unless_it_was_built_on_meanwhile(cloud, b
 
 @pytest.mark.parametrize("full_for", ["the run's file", "the ledger", "dvc.lock"])
 def test_after_a_full_disk_attach_downloads_the_result(prepared, monkeypatch, full_for):
-    def cut_short(*_, **__):
-        lock.write_text("")
-        no_room()
+    def cut_short(data, stream, dump=_yaml._dump):
+        (no_room if "dvc.lock" in stream.name else dump)(data, stream)
 
     cloud, lock = prepared, prepared.root / "dvc.lock"
     finish_detached(cloud)
@@ -87,7 +89,7 @@ def test_after_a_full_disk_attach_downloads_the_result(prepared, monkeypatch, fu
     failing = {
         "the run's file": (state, "write_json", no_room),
         "the ledger": (Ledger, "record", no_room),
-        "dvc.lock": (Stage, "dump", cut_short),
+        "dvc.lock": (_yaml, "_dump", cut_short),
     }
     with monkeypatch.context() as patch:
         patch.setattr(*failing[full_for])
@@ -97,6 +99,48 @@ def test_after_a_full_disk_attach_downloads_the_result(prepared, monkeypatch, fu
     cloud.assert_current("prepare", "train")
     assert cloud.starts("train") == [0]
     cloud.assert_settled()
+
+
+@pytest.mark.slow
+def test_sigkill_at_any_write_of_attach_loses_nothing(cloud, tmp_path):
+    cloud.configure({"pod.leave_on_volume": ["data/prepared"]})
+    run(cloud.root, "dvc", "remote", "add", "--local", "mine", "../my store")
+    (config := cloud.root / ".dvc/config.local").chmod(0o600)
+    finish_detached(cloud)
+    (places := tmp_path / "places").mkdir()
+    command = [sys.executable, Path(__file__).with_name("killed_at_write.py"), places, "attach"]
+    while (
+        ended := subprocess.run(command, cwd=cloud.root, env=environment(), timeout=PATIENCE, capture_output=True)
+    ).returncode == -signal.SIGKILL:
+        assert cloud.stale(), "DVC reads the project"
+    assert ended.returncode == 0, ended.stderr
+    written = " ".join(place.read_text() for place in places.iterdir())
+    assert "dvc.lock" in written and "config.local" in written
+    with Repo(str(cloud.root)) as repo:
+        remotes, status = repo.config["remote"], repo.status()
+    assert remotes.keys() == {"mine", "runpod"} and Path(remotes["mine"]["url"]) == tmp_path / "my store"
+    assert config.stat().st_mode & 0o777 == 0o600
+    assert list(yaml.safe_load((cloud.root / "dvc.lock").read_text())["stages"]) == ["prepare", "train"]
+    (train,) = (changes for name, changes in status.items() if name.endswith("train"))
+    assert [list(change) for change in train] == [["changed deps"]]  # Its input was left on the volume.
+    assert weights(cloud.root) == "train" and cloud.starts("train") == [0]
+    assert (cloud.project.state / "logs/prepare/metrics.csv").read_text() == "step\n"
+    cloud.assert_settled()
+
+
+def test_a_half_written_entry_of_the_run_cache_is_no_result(prepared):
+    (entry,) = prepared.root.glob(".dvc/cache/runs/*/*/*")
+    entry.with_name(f".partial-1-{entry.name}").touch()
+    (prepared.root / "dvc.lock").unlink()
+    prepared.stickgen("run", "prepare", "--yes")
+    prepared.assert_current("prepare")
+    assert prepared.starts("prepare") == [0]
+
+
+def test_autostage_stages_the_new_dvc_lock(cloud):
+    run(cloud.root, "dvc", "config", "core.autostage", "true")
+    cloud.stickgen("run", "prepare", "--yes")
+    assert run(cloud.root, "git", "ls-files", "*.lock").stdout == "dvc.lock\n"
 
 
 def test_reap_ends_the_pod_although_the_ledger_cannot_be_written(cloud, monkeypatch):
