@@ -147,7 +147,7 @@ def attach(project: Project, take_over: bool = False) -> bool:
 def use_kept(project: Project, name: str) -> None:
     """Put a run's results that were set aside in the place of those made here, which are set aside in their turn."""
     if not (file := RunFile(project, name, "kept")).path.is_file():
-        names = [path.stem for path in file.path.parent.glob("*.json")]
+        names = [path.stem for path in file.path.parent.glob("[!.]*.json")]
         cure = f" Did you mean `{nearest(name, names)}`?" if names else ""
         raise StickgenError(f"{file.path.parent} has no results of a run named {name!r}.{cure}")
     run = file.load()

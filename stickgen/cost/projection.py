@@ -127,7 +127,7 @@ def stage_rates(project: Project) -> list[Rate]:
 
 def bench_rates(project: Project) -> list[Rate]:
     rates = []
-    for file in sorted((project.state / "bench").glob("*.json")):
+    for file in sorted((project.state / "bench").glob("[!.]*.json")):
         run = read_json(file, METRICS_VERSION)
         speed, size = run["train_frames_per_s"], run["flops_per_s"] / run["train_frames_per_s"]
         rates.append(Rate(f"bench {file.stem}", run["device_name"], 1, speed, size, None, None, file.stat().st_mtime))

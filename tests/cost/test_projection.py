@@ -151,6 +151,7 @@ def test_this_machine_goes_by_the_benchmark_until_a_stage_has_run(project):
     assert forecast(project).local("pretrain@small") is None
     bench = {"device_name": "Test CPU", "train_frames_per_s": work.frames / 500, "flops_per_s": work.flops / 500}
     write_json(project.state / "bench/small.json", {"version": 1, **bench})
+    (project.state / "bench/.partial-1-medium.json").touch()  # As a killed benchmark leaves.
     assert forecast(project).local("pretrain@small").seconds == pytest.approx(500 + 12)
 
     write_training(project, "pretrain@small", work, 100, load_seconds=7)
