@@ -17,7 +17,7 @@ from pathlib import Path
 from stickgen.cli.main import main
 
 PLACES, ROOT = Path(sys.argv.pop(1)), Path.cwd()
-KILLING = threading.Lock()
+KILLING = threading.Lock()  # Keeps the hook from seeing its own writes.
 
 
 def kill_at_new_write(event, arguments):

@@ -5,15 +5,11 @@ server without sockets. The pods' processes are simulated, and so is DVC unless 
 """
 
 import errno
-import heapq
 import io
-import itertools
-import json
 import os
 import random
-import time
 from collections import Counter
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, partial
@@ -30,17 +26,15 @@ from dvc.rwlock import rwlock
 
 from stickgen.cloud import account, commands, monitor, provider, runpod, scheduler, state
 from stickgen.cloud.remote import status
-from stickgen.cloud.remote.files import describe, object_key, put
-from stickgen.cloud.remote.status import Outcome, PodStatus
-from stickgen.cloud.s3 import STALL_SECONDS, S3Store
+from stickgen.cloud.s3 import S3Store
 from stickgen.cloud.state import Run, RunFile, StageSnapshot, unfinished
 from stickgen.cost import ledger
 from stickgen.errors import StickgenError
 from stickgen.project import Project
 from tests.cloud.fake import pods, s3, server
 from tests.cloud.fake.server import A4000, A5000, API_KEY, RTX3090
+from tests.cloud.fake.simulated import GRACE, POLL, Clock, Server, TimedOut
 
-POLL, GRACE = 10, 60
 UPSTREAM = {"prepare": [], "train": ["prepare"], "left": ["train"], "right": ["train"]}
 OUTAGES = ("outage", "S3 stalls", "S3 502", "stray denial", "no capacity", "429 GET /v2/pods", "volume writes fail")
 SLIPS = ("500 after create", "500, no pod", "no answer to create", "dropped upload", "corrupt download")
@@ -50,144 +44,6 @@ AT_HOME = ("disk full", "ledger full", "pipe closes", "volume setting edited", "
 
 class Killed(BaseException):
     """The launcher's process dies."""
-
-
-class TimedOut(Exception):
-    pass
-
-
-class Clock:
-    """Takes the place of the `time` module. Sleeping runs what is due."""
-
-    def __init__(self):
-        self.now, self._due, self._order, self.depth = time.time(), [], itertools.count(), 0
-        self.monotonic = self.time
-        self.time_ns = time.time_ns
-        self.after_sleep = lambda: None
-
-    def time(self):
-        return self.now
-
-    def call_in(self, seconds, function):
-        heapq.heappush(self._due, (self.now + seconds, next(self._order), function))
-
-    def sleep(self, seconds):
-        until = self.now + seconds
-        while self._due and self._due[0][0] <= until:
-            moment, _, function = heapq.heappop(self._due)
-            self.now, self.depth = max(self.now, moment), self.depth + 1
-            function()
-            self.depth -= 1
-        self.now = max(self.now, until)
-        if not self.depth:
-            self.after_sleep()
-
-    @contextmanager
-    def in_background(self, seconds, function):
-        def repeat():
-            if running:
-                function()
-                self.call_in(seconds, repeat)
-
-        running = True
-        self.call_in(seconds, repeat)
-        try:
-            yield
-        finally:
-            running = False
-
-
-class SimulatedPod(pods.Pod):
-    """Does what the supervisor does, a tick at a time, through the supervisor's own status files."""
-
-    def start(self):
-        world = self.world = self.server.world
-        self.shown_at = world.clock.now + world.dice.choice([0, 0, 0, 20, 70])
-        self.fails_at = world.clock.now + world.dice.uniform(60, 500)
-        self.stages, self.left = self.request["env"]["STICKGEN_STAGES"].split(), None
-        name, home = self.request["env"]["STICKGEN_POD"], world.home
-        self.files = PodStatus(home / "pods" / name, float(self.request["env"]["STICKGEN_DEADLINE"]))
-        self.supervised = False
-        self.excused_seconds = 0
-        world.clock.call_in(world.dice.uniform(20, 120), self._boot)
-        world.clock.call_in(1, self._watch_the_cap)
-
-    @property
-    def visible(self):
-        return self.world.clock.now >= self.shown_at
-
-    def _boot(self):
-        if self.ended or self.fate == "never starts":
-            return
-        self.status = "RUNNING"
-        if self.fate != "crashes":
-            self.supervised = True
-            self.files.boot(self.id, linger=False)
-            self._tick()
-
-    def _tick(self):
-        files, world = self.files, self.world
-        if self.ended:
-            return
-        if self.fate in ("vanishes", "ERROR", "hangs") and world.clock.now > self.fails_at:
-            self.supervised = False
-            return self.fate == "hangs" or self.end("ERROR" if self.fate == "ERROR" else "TERMINATED")
-        files.read_requests()
-        writable = not self.server.takes("volume writes fail")
-        if self.fate == "no cuda":
-            files.facts["stage"] = None if files.facts["outcome"] else self.stages[0]
-            files.finish(Outcome.BAD_HOST, "CUDA is not usable.")
-        elif files.halt or world.clock.now >= files.deadline - GRACE:
-            files.finish(files.halt or Outcome.CAPPED)
-        elif not files.facts["outcome"]:
-            self._work(writable)
-        if writable:
-            files.publish()
-        elif world.dice.random() < 0.3:
-            (files.folder / "status.json").write_text("")
-        if files.facts["outcome"] and not self.server.takes("outage"):
-            self.end("TERMINATED" if "DELETE" in self.server.pod_key_may else "EXITED")
-        world.clock.call_in(POLL, self._tick)
-
-    def _work(self, writable):
-        facts, world = self.files.facts, self.world
-        stage = facts["stage"] = self.stages[len(facts["tries"])]
-        facts["host_checked"] = facts["set_up"] = True
-        world.seconds_left[stage] -= POLL  # As if it checkpointed at each tick.
-        if world.seconds_left[stage] <= 0 and writable:
-            (output := self.folder / stage).write_text(f"{stage} by {self.id}")
-            put(output, world.home / object_key(describe(output)[0]))
-            result = self.files.folder / f"result-{len(facts['tries'])}.json"
-            put(json.dumps({f"models/{stage}": describe(output)}).encode(), result)
-            world.finished[stage] += 1
-            self.files.end_try(Outcome.DONE)
-            if stage == self.stages[-1]:
-                self.files.finish(Outcome.DONE)
-
-    def _watch_the_cap(self):
-        """Count the time, once it is due to end, during which nothing could have ended it."""
-        world = self.world
-        if not self.ended:
-            deadline = world.ledger.rentals()[self.name].deadline
-            ends_itself = self.supervised and self.files.deadline <= deadline + POLL
-            unwatched = world.clock.now - world.unwatched_at < 3 * POLL
-            due = world.clock.now > deadline - POLL or self.files.facts["outcome"]
-            if due and (world.rest_was_down() or (unwatched and not ends_itself)):
-                self.excused_seconds += POLL
-            world.clock.call_in(POLL, self._watch_the_cap)
-
-
-class Server(server.FakeRunPod):
-    pod_class, check_spec = SimulatedPod, False
-
-    def takes(self, fault):
-        now, windows = self.world.clock.now, self.world.windows
-        share = max((share for name, start, end, share in windows if name == fault and start <= now < end), default=0)
-        return self.dice.random() < share or super().takes(fault)
-
-    def stall(self):
-        self.world.clock.sleep(STALL_SECONDS)
-        raise TimedOut
 
 
 @dataclass

@@ -81,7 +81,9 @@ def test_a_forced_run_replaces_a_model_unless_it_was_built_on_meanwhile(cloud, b
 @pytest.mark.parametrize("full_for", ["the run's file", "the ledger", "dvc.lock"])
 def test_after_a_full_disk_attach_downloads_the_result(prepared, monkeypatch, full_for):
     def cut_short(data, stream, dump=_yaml._dump):
-        (no_room if "dvc.lock" in stream.name else dump)(data, stream)
+        if "dvc.lock" in stream.name:
+            no_room()
+        dump(data, stream)
 
     cloud, lock = prepared, prepared.root / "dvc.lock"
     finish_detached(cloud)
@@ -112,7 +114,7 @@ def test_sigkill_at_any_write_of_attach_loses_nothing(cloud, tmp_path):
     while (
         ended := subprocess.run(command, cwd=cloud.root, env=environment(), timeout=PATIENCE, capture_output=True)
     ).returncode == -signal.SIGKILL:
-        assert cloud.stale(), "DVC reads the project"
+        assert cloud.stale()  # It raises if DVC cannot read the project.
     assert ended.returncode == 0, ended.stderr
     written = " ".join(place.read_text() for place in places.iterdir())
     assert "dvc.lock" in written and "config.local" in written
