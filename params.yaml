@@ -42,7 +42,7 @@ runtime:
   logger: csv
 
 profiles:
-  # A first run: the whole graph in 10 minutes on two cores. It shows every key.
+  # A first run: the whole graph in about 7 minutes. It shows every key.
   quick:
     ingest: {synthetic: if_empty, synthetic_takes: 700, window_seconds: 10, seed: 0, computed_per_minute: 22, joins: 0.3,
              variations: 6, wordings: 0}
