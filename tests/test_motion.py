@@ -5,6 +5,7 @@ from stickgen.data.synthetic.corpus import synthetic_takes
 from stickgen.motion import features, measures
 from stickgen.motion import skeleton as sk
 from stickgen.motion.cleanup import clean_up, with_support
+from stickgen.motion.footwork import plant_runs
 
 TAKES = list(synthetic_takes(24, seed=3))
 STANDING = np.repeat(sk.REST[None], 100, axis=0)
@@ -46,7 +47,7 @@ def test_clean_up_leaves_sound_motion_its_size(take):
 
 def test_clean_up_on_a_path_plants_the_feet_and_keeps_both_ends():
     """A walk is dragged 15% faster than its steps, and its contacts are unknown."""
-    walk = next(take.clip for take in synthetic_takes(60, seed=0) if take.action == "walk")
+    walk = computed("walk")
     dragged = walk + 0.15 * sk.over_floor(walk[:, :1])
     clip = clean_up(dragged, with_support(dragged, np.zeros((len(walk), 2), np.float32)), keep_path=True)
     assert measures.slide(clip) < measures.slide(dragged) / 2
@@ -60,3 +61,33 @@ def test_clean_up_leaves_a_jab_its_speed():
     )
     cleaned = clean_up(jab, np.ones((100, 2), np.float32))
     assert measures.limb_speed(cleaned) > 0.9 * measures.limb_speed(jab) > 5
+
+
+def computed(action):
+    return next(take.clip for take in synthetic_takes(60, seed=0) if take.action == action)
+
+
+def test_a_skating_run_above_the_floor_is_planted_and_keeps_its_path_and_arms():
+    run = computed("run")
+    faulty = (run + 0.15 * sk.over_floor(run[:, :1]) + [0, 0.05, 0]).astype(np.float32)
+    clip = plant_runs(faulty)
+    running = measures.floor_speed(clip[:, sk.PELVIS]) > 2
+    assert np.percentile(measures.slower_foot_speed(faulty)[running], 25) > 0.25
+    assert np.percentile(measures.slower_foot_speed(clip)[running], 25) < 0.01
+    assert clip[:, sk.ANKLES, 1].min() == pytest.approx(sk.ANKLE_HEIGHT, abs=0.005)
+    assert clip[:, : sk.L_HIP, ::2] == pytest.approx(faulty[:, : sk.L_HIP, ::2], abs=1e-6)
+    assert clip.dtype == np.float32 and measures.stretch(clip) < 0.01
+
+
+def test_what_does_not_run_on_its_feet_is_not_planted():
+    gliding = STANDING + np.arange(100)[:, None, None] * np.float32([0, 0, 0.12])
+    run = computed("run")
+    for clip in (computed("walk"), gliding, run * [1, 0.4, 1], run + [0, 1, 0]):
+        assert np.array_equal(plant_runs(clip), clip)
+
+
+def test_planting_fades_out_where_a_run_ends():
+    run = computed("run")
+    floating = np.concatenate([run, np.repeat(run[-1:], 50, axis=0)]) + np.float32([0, 0.05, 0])
+    lowered = (floating - plant_runs(floating))[:, sk.PELVIS, 1]
+    assert lowered.max() > 0.04 and abs(lowered[-1]) < 0.005 and abs(np.diff(lowered)).max() < 0.015

@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from stickgen.errors import StickgenError
-from stickgen.generate.footwork import SLOWEST_GAIT, keep_standing, standing_feet
 from stickgen.generate.in_place import remove_travel
-from stickgen.generate.keyframes import STIFFNESS, meet_keys
+from stickgen.generate.keyframes import STIFFNESS, meet_keys, still_feet
 from stickgen.generate.options import Options
 from stickgen.motion import measures
 from stickgen.motion import skeleton as sk
 from stickgen.motion.aim import aimed
-from stickgen.motion.cleanup import planted_weights
-from stickgen.motion.features import CONTACT, encode
+from stickgen.motion.footwork import SLOWEST_GAIT, keep_standing, standing_feet
 from stickgen.motion.skeleton import FPS, Array
 from stickgen.motion.write.animation import Animation, Travel, fitted_travel, joining_travel
 
@@ -117,9 +115,8 @@ def _through(animation: Animation, frames: list[int], poses: Array) -> Array:
         padded, keys = (np.concatenate([animation.cycle.undo(x), x, animation.cycle.apply(x)]) for x in (clip, keys))
     else:
         padded, keys = (np.pad(x, ((count, count), (0, 0), (0, 0)), mode="reflect") for x in (clip, keys))
-    planted = planted_weights(encode(padded)[:, CONTACT])
     # In a short clip the change fades sooner, or it would bend the action too.
-    bent = meet_keys(padded, keys, planted, min(STIFFNESS, (count / 8) ** 4))[count:-count]
+    bent = meet_keys(padded, keys, still_feet(padded), min(STIFFNESS, (count / 8) ** 4))[count:-count]
     bent[..., 1] += np.maximum(measures.depth(bent) - measures.depth(clip), 0)[:, None]
     bent[frames] = poses
     return bent

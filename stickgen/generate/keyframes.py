@@ -5,11 +5,14 @@ from scipy.spatial.transform import Rotation
 
 from stickgen.motion import skeleton as sk
 from stickgen.motion.cleanup import difference_penalty, solve_penalised, with_ankles_at
+from stickgen.motion.measures import floor_speed
 from stickgen.motion.skeleton import Array
 
 _BONES = len(sk.JOINTS) - 1
 STIFFNESS = 900.0  # A change fades over about half a second each way.
 _GRIP = 1e4  # A planted foot takes its change for the whole step, rather than sliding to it.
+_CREEP = 0.18, 0.33  # m/s, between which a foot no longer counts as planted.
+_ROUNDS = 10  # In which the legs bend to their ankles.
 _PINNED = 1e8
 # How readily each bone, named by its outer joint, turns to bring a joint to its key: limbs first, then the spine.
 _MOBILITY = np.array([0.03, 0.03, 0.3, *[0.1, 1, 1] * 2, *[0, 1, 1] * 2])
@@ -29,8 +32,14 @@ def _chains() -> Array:
 _CHAINS = _chains() * sk.BONE_LENGTHS
 
 
-def meet_keys(clip: Array, keys: Array, planted: Array, stiffness: float = STIFFNESS) -> Array:
-    """Bend `clip` [T, 16, 3] through `keys`, which are NaN where a joint is free. `planted` is [T - 1, 2], 0 to 1."""
+def still_feet(clip: Array) -> Array:
+    """[T, 2]: how firmly each foot keeps its spot on the floor until the next frame, from 0 to 1."""
+    still = np.interp(floor_speed(clip[:, sk.ANKLES]), _CREEP, (1, 0)) ** 2
+    return np.pad(still, ((0, 1), (0, 0)), mode="edge")
+
+
+def meet_keys(clip: Array, keys: Array, still: Array, stiffness: float = STIFFNESS) -> Array:
+    """Bend `clip` [T, 16, 3] through `keys`, which are NaN where a joint is free, and keep its `still_feet` still."""
     frames = np.flatnonzero(np.isfinite(keys).any(axis=(1, 2)))
     poses = np.stack([_solve_pose(clip[frame], keys[frame]) for frame in frames])
     directions, wanted = sk.unit(sk.bones(clip)), sk.unit(sk.bones(poses))
@@ -43,11 +52,13 @@ def meet_keys(clip: Array, keys: Array, planted: Array, stiffness: float = STIFF
     bent = sk.from_directions(pelvis, turns.apply(directions.reshape(-1, 3)).reshape(directions.shape))
     ankles = clip[:, sk.ANKLES].copy()
     for foot, ankle in enumerate(sk.ANKLES):
-        grip = difference_penalty(_GRIP * planted[:, foot], order=1)
+        grip = difference_penalty(_GRIP * still[:-1, foot], order=1)
         # Only sliding is resisted: a foot that a key lifts should come down again.
         ankles[:, foot, ::2] += _faded(shifts[:, ankle, ::2], frames, bands / 10 + grip)
         ankles[:, foot, 1] += _faded(shifts[:, ankle, 1], frames, bands)
-    return with_ankles_at(bent, ankles)
+    lowest = min(sk.ANKLE_HEIGHT, clip[:, sk.ANKLES, 1].min(), poses[:, sk.ANKLES, 1].min())
+    ankles[..., 1] = np.maximum(ankles[..., 1], lowest)  # A change that lowers a foot outlasts its swing.
+    return with_ankles_at(bent, ankles, _ROUNDS)
 
 
 def key_misses(clip: Array, keys: Array) -> Array:

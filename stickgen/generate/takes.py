@@ -16,9 +16,8 @@ from stickgen.generate import misses, pace, splice, trajectory
 from stickgen.generate.conditions import Conditions
 from stickgen.generate.controls import Controls, check_controls
 from stickgen.generate.course import Course
-from stickgen.generate.footwork import plant_gait
 from stickgen.generate.in_place import remove_travel
-from stickgen.generate.keyframes import meet_keys
+from stickgen.generate.keyframes import meet_keys, still_feet
 from stickgen.generate.options import Options
 from stickgen.generate.sampler import sample
 from stickgen.generate.timeline import lay_out
@@ -26,8 +25,9 @@ from stickgen.generate.trajectory import ORIGIN, Root
 from stickgen.model.network import Network
 from stickgen.motion import skeleton as sk
 from stickgen.motion.aim import aimed
-from stickgen.motion.cleanup import clean_up, planted_weights, rigid, with_support
+from stickgen.motion.cleanup import clean_up, rigid, with_support
 from stickgen.motion.features import CONTACT, POSE, RATES, decode, encode
+from stickgen.motion.footwork import plant_gait, plant_runs
 from stickgen.motion.skeleton import FPS, JOINTS, Array
 from stickgen.motion.write.animation import Animation, Travel
 
@@ -77,8 +77,7 @@ class TakeMaker:
         """Yield one take for each row of `texts`. `courses` says how each part of each take travels."""
         controls = self._controls
         if controls.like is not None and controls.strength == 0 and not (self._cyclic or self._planned):
-            features = encode(controls.like)
-            yield from (self._finish(controls.like.copy(), features) for _ in texts)
+            yield from (self._finish(controls.like.copy()) for _ in texts)
             return
         steady = [self._steady_plan(first.gait) for first, *_ in courses]
         if all(steady):  # Then no draft is needed.
@@ -92,13 +91,11 @@ class TakeMaker:
             drafts = [pace.bridged(draft, controls.lengths, gaits, self._cyclic) for draft in drafts]
         if self._planned or bridged:
             plans = [plan or self._plan(draft) for plan, draft in zip(steady, drafts, strict=True)]
-            for (clip, features), plan in zip(self._along(texts, seeds, plans), steady, strict=True):
-                yield self._finish(clip, features, plan)
+            yield from map(self._finish, self._along(texts, seeds, plans), steady)
         elif controls.like is None or self._joined:
-            yield from (self._finish(*self._decode(features)) for features in drafts)
+            yield from (self._finish(self._decode(features)) for features in drafts)
         else:
-            for features in drafts:
-                yield self._finish(self._decode_along(features, self._like_start()), features)
+            yield from (self._finish(self._decode_along(features, self._like_start())) for features in drafts)
 
     def drafts(self, texts: Texts, seeds: Seeds, straight: Array) -> list[Array]:
         """The features [T, F] of each take, before any root is planned."""
@@ -115,10 +112,8 @@ class TakeMaker:
             self._redraw_airborne(drafts, texts, seeds, poses, course)
         return list(drafts)
 
-    def _along(
-        self, texts: Texts, seeds: Seeds, plans: list[Root], sprints: bool = True
-    ) -> Iterator[tuple[Array, Array]]:
-        """Yield the clip and the features of each take, sampled with its planned root."""
+    def _along(self, texts: Texts, seeds: Seeds, plans: list[Root], sprints: bool = True) -> Iterator[Array]:
+        """Yield the clip of each take, sampled with its planned root."""
         clocks = [pace.sprint_clock(plan.rates()) if sprints else None for plan in plans]
         held = np.tile(self._context, (len(plans), 1, 1))
         held[:, self._new, RATES] = [plan.rates() for plan in plans]
@@ -128,12 +123,12 @@ class TakeMaker:
         sampled = self._sample(texts, seeds, held, keys, None) if any(clock is None for clock in clocks) else held
         for text, seed, features, plan, clock in zip(texts, seeds, sampled, plans, clocks, strict=True):
             if clock is None:
-                yield self._decode_along(features, plan.at(0)), features
+                yield self._decode_along(features, plan.at(0))
                 continue
             slow_plan = Root(*(pace.at_frames(part, _inverse(clock)) for part in plan))
-            ((clip, features),) = self._slowed(clock)._along([text], [seed], [slow_plan], sprints=False)
+            (clip,) = self._slowed(clock)._along([text], [seed], [slow_plan], sprints=False)
             clip = pace.at_frames(clip, clock[:-1]).astype(np.float32)
-            yield rigid(clip) if self._cleanup else clip, _speed_up(features, clock)
+            yield plant_runs(rigid(clip)) if self._cleanup else clip
 
     def _slowed(self, clock: Array) -> "TakeMaker":
         """The maker of the same request in slow motion: its frame `clock[t]` is frame t of this one."""
@@ -246,8 +241,8 @@ class TakeMaker:
         margin = _LOOP_MARGIN if self._cyclic else 0
         return np.pad(features, ((margin, margin), (0, 0)), mode="wrap"), slice(margin, margin + len(features))
 
-    def _decode(self, features: Array) -> tuple[Array, Array]:
-        """The clip at the origin, and its features."""
+    def _decode(self, features: Array) -> Array:
+        """The clip at the origin."""
         controls = self._controls
         if self._cyclic and len(controls.lengths) == 1 and controls.like is None and controls.keys is None:
             # Begin where the hips face the way the body goes. Frame 0 faces +Z, so a walk then travels along it.
@@ -257,7 +252,7 @@ class TakeMaker:
         clip, contacts = decode(padded), padded[:, CONTACT]
         if self._cleanup:
             clip = clean_up(clip, with_support(clip, contacts) if self._cyclic else contacts)
-        return (sk.at_origin if controls.keys is not None else aimed)(clip[own]), features
+        return (sk.at_origin if controls.keys is not None else aimed)(clip[own])
 
     def _decode_along(self, features: Array, start: Root) -> Array:
         """The clip on its planned root."""
@@ -272,9 +267,9 @@ class TakeMaker:
         like = self._controls.like
         stance = start.to_world(sk.REST) if like is None or self._controls.path is not None else like[0]
         keys[0] = splice.moved(clip[0], clip[0], stance)
-        return self._met(clip, keys, features[:, CONTACT]) if self._cleanup else clip
+        return self._met(clip, keys, still_feet(clip)) if self._cleanup else clip
 
-    def _finish(self, clip: Array, features: Array, steady: Root | None = None) -> Animation:
+    def _finish(self, clip: Array, steady: Root | None = None) -> Animation:
         """Join, take out the travel and meet the keys."""
         controls, first = self._controls, 0 if self._controls.before is None else len(self._controls.before)
         new = slice(first, first + controls.frames)
@@ -288,7 +283,7 @@ class TakeMaker:
         elif controls.in_place:
             clip, removed = remove_travel(clip, controls.loop)
         if controls.keys is not None:
-            clip[new] = self._with_keys(clip, new, features[:, CONTACT])
+            clip[new] = self._with_keys(clip, new, still_feet(travelling))
             misses.check_keys(clip[new], controls.keys, first)
         if controls.path is not None:
             misses.check_path(Animation(travelling[new], loop=self._cyclic).keys(), controls.path)
@@ -313,20 +308,19 @@ class TakeMaker:
             return splice.moved(clip, clip[-len(controls.after)], controls.after[0])
         return clip if controls.before is not None else aimed(clip)
 
-    def _with_keys(self, clip: Array, new: slice, contacts: Array) -> Array:
+    def _with_keys(self, clip: Array, new: slice, still: Array) -> Array:
         """The new frames of the whole clip, bent through the keys. Frames next to a given clip, and frame 0, stay."""
         keys = clip.copy()
         keys[new] = self._keys
         if new.start == 0 and np.isnan(keys[0]).all():
             keys[0, [sk.PELVIS, sk.L_HIP, sk.R_HIP]] = clip[0, [sk.PELVIS, sk.L_HIP, sk.R_HIP]]
         near = slice(max(new.start - 2, 0), new.stop + 2)
-        contacts = np.pad(contacts, ((new.start, len(clip) - new.stop), (0, 0)), mode="edge")
-        met = self._met(clip[near], keys[near], contacts[near])
+        met = self._met(clip[near], keys[near], still[near])
         return met[new.start - near.start :][: len(self._keys)]
 
-    def _met(self, clip: Array, keys: Array, contacts: Array) -> Array:
+    def _met(self, clip: Array, keys: Array, still: Array) -> Array:
         """The clip bent through the keys, which in a loop recur in every cycle."""
-        contacts, own = self._padded(contacts)
+        still, own = self._padded(still)
         if self._cyclic:
             loop = Animation(clip, loop=True)
             index = np.arange(-own.start, own.stop) % len(clip)
@@ -334,7 +328,7 @@ class TakeMaker:
             # Each cycle's keys stand to its poses as this cycle's do.
             turn = np.round((np.arange(-own.start, own.stop) - index) / len(clip)) * loop.cycle.turn
             clip, keys = padded, padded + sk.turned((keys - clip)[index], turn[:, None])
-        return meet_keys(clip, keys, planted_weights(contacts))[own]
+        return meet_keys(clip, keys, still)[own]
 
 
 def plain_features(network: Network, texts: Sequence[Array], frames: int, seeds: Seeds) -> list[Array]:

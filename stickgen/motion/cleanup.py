@@ -5,6 +5,7 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from stickgen.motion import skeleton as sk
+from stickgen.motion.footwork import plant_runs
 from stickgen.motion.measures import depth
 from stickgen.motion.skeleton import Array
 
@@ -32,7 +33,7 @@ def clean_up(clip: Array, contacts: Array, keep_path: bool = False) -> Array:
     drift = _drift(clip, planted)
     clip = clip - (_passing(drift) if keep_path else drift)[:, None]
     grip, rounds = (_PATH_GRIP, _PATH_ROUNDS) if keep_path else (_GRIP, _ROUNDS)
-    clip = _above_floor(with_ankles_at(clip, _locked_ankles(clip, grip * planted), rounds))
+    clip = plant_runs(_above_floor(with_ankles_at(clip, _locked_ankles(clip, grip * planted), rounds)))
     return clip if keep_path else sk.at_origin(clip)
 
 

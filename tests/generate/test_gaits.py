@@ -72,3 +72,26 @@ def test_a_strike_is_timed_at_its_full_reach(starter, prompt, limb):
         strikes = [(one["frame"], one["joint"]) for one in take.metadata()["strikes"] if one["joint"].endswith(limb)]
         shares = [reaches[frame, (at := sk.JOINTS.index(joint))] / reaches[:, at].max() for frame, joint in strikes]
         assert max(shares) > 0.85
+
+
+def stance_speed(clip):
+    """The median m/s of the ankles that are on the floor, or infinity if either never is."""
+    ankles = clip[:, sk.ANKLES]
+    down = np.maximum(ankles[1:, :, 1], ankles[:-1, :, 1]) < sk.ANKLE_HEIGHT + 0.02
+    return np.median(measures.floor_speed(ankles)[down]) if (down.sum(axis=0) > 3).all() else np.inf
+
+
+@pytest.mark.parametrize("control", ["none", "path", "sprint", "keyframes", "like", "before"])
+def test_a_run_lands_on_the_floor_and_plants_its_feet_under_any_control(starter, control):
+    (other,) = starter.generate("a woman is running", 3, seed=9)
+    options = {
+        "none": {},
+        "path": {"path": [(0, 0), (0, 4), (3, 7)]},
+        "sprint": {"path": [(0, 20)]},
+        "keyframes": {"keyframes": {0: other[0], 1.6: other[40]}},
+        "like": {"like": other},
+        "before": {"before": other},
+    }[control]
+    for clip in starter.generate(["a woman is running"] * 3, 3, **options):
+        assert stance_speed(clip[-75:]) < 0.05
+        assert measures.depth(clip).max() < 0.02 and measures.stretch(clip) < 0.01

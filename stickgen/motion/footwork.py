@@ -1,6 +1,6 @@
-"""Plant feet exactly, where a game would show the least slide: in a gait, and in a move between two standing poses.
+"""Plant feet exactly: in a run, in a looped or steady gait, and in a move between two standing poses.
 
-Clean-up only damps a slide, since it must suit any motion. T is the number of frames.
+The rest of clean-up only damps a slide, since it must suit any motion. T is the number of frames.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.ndimage import (
     label,
     maximum_filter1d,
     minimum_filter1d,
+    uniform_filter1d,
 )
 
 from stickgen.motion import measures
@@ -20,8 +21,12 @@ from stickgen.motion.skeleton import FPS, Array
 from stickgen.motion.write.animation import Animation
 
 SLOWEST_GAIT = 0.15  # m/s
+_RUNNING = 1.2, 1.7  # m/s, between which a walk becomes a run.
+_STRIDE_SIGMA = 6  # Frames over which a stride's ups and downs even out.
 _UPRIGHT = 0.45  # m. A pelvis that comes lower is rolling or crawling.
-_STANCE_SHARE, _HEEL_RISE = 0.25, 0.1  # Of the body's speed, and m: the most that a foot in stance moves and rises.
+# The most that an ankle in stance rises, in m, and moves, as a share of a walker's and a runner's speed. A runner's
+# heel leaves the floor long before the toes do.
+_HEEL_RISE, _STANCE_SHARES = 0.1, (0.25, 0.4)
 _STANCE_FRAMES = 7
 _STEP_HEIGHT, _STEP_SPEED = 0.06, 0.8  # A foot that moves at this m/s clears the floor by these metres.
 _STEP_FRAMES = 2.5  # It takes this long to rise and to come down.
@@ -30,45 +35,68 @@ _SHUFFLE, _KICK_SHUFFLE = 0.3, 0.7  # m. A low foot that strays no farther was m
 _SAME_SPOT = 0.03  # m
 
 
+def plant_runs(clip: Array) -> Array:
+    """Plant the feet wherever a clip runs. A run's stance is too brief for a network to be sure of its contact."""
+    steps = gaussian_filter1d(sk.over_floor(np.gradient(clip[:, sk.PELVIS], axis=0)), _STRIDE_SIGMA, axis=0)
+    speed = np.linalg.norm(steps, axis=1) * FPS
+    on_foot = (clip[:, sk.PELVIS, 1] > _UPRIGHT) & (clip[:, sk.NECK, 1] > clip[:, sk.PELVIS, 1])
+    on_foot = minimum_filter1d(on_foot, 2 * _STRIDE_SIGMA + 1)
+    share = np.interp(speed, _RUNNING, (0, 1)) * uniform_filter1d(on_foot.astype(float), 2 * _STRIDE_SIGMA + 1)
+    if share.max() < 0.5 or clip[:, sk.ANKLES, 1].min() > _LOW_FOOT:
+        return clip
+    return _planted(clip, speed, share)
+
+
 def plant_gait(clip: Array, loop: bool, facing: float | None = None) -> Array:
-    """Hold each foot of a travelling gait still on the floor for its stance, and lift it for its swing.
+    """Plant the feet of a clip that is one travelling gait throughout, at any speed.
 
     With `facing`, the body is first turned so that its hips have that heading on average. Its path stays.
     """
     margin = 2 * len(clip) if loop else 0
     body = Animation(clip, loop=loop).padded(margin)
-    own = slice(margin, margin + len(clip))
-    speed = np.linalg.norm(sk.over_floor(body[-1, sk.PELVIS] - body[0, sk.PELVIS])) * FPS / len(body)
-    speed = measures.floor_speed(body[:, sk.PELVIS]).mean() if speed > SLOWEST_GAIT else 0
-    if not speed or clip[:, sk.PELVIS, 1].min() < _UPRIGHT or clip[:, sk.ANKLES, 1].min() > 2 * _LOW_FOOT:
+    travels = np.linalg.norm(sk.over_floor(body[-1, sk.PELVIS] - body[0, sk.PELVIS])) * FPS / len(body) > SLOWEST_GAIT
+    if not travels or clip[:, sk.PELVIS, 1].min() < _UPRIGHT or clip[:, sk.ANKLES, 1].min() > 2 * _LOW_FOOT:
         return clip
     if facing is not None:
         path = sk.over_floor(body[:, [sk.PELVIS]])
         body = path + sk.turned(body - path, facing - np.unwrap(sk.heading(clip)).mean())
-    ankles = body[:, sk.ANKLES].copy()
-    standing, down = np.zeros((2, len(body), 2), dtype=bool)
+    throughout = np.ones(len(body))
+    speed = measures.floor_speed(body[:, sk.PELVIS]).mean()
+    return _planted(body, speed * throughout, throughout)[margin : margin + len(clip)].astype(np.float32)
+
+
+def _planted(clip: Array, speed: Array, share: Array) -> Array:
+    """Hold each foot still on the floor for its stance, and lift it for its swing, by a `share` [T] of the way."""
+    ankles = clip[:, sk.ANKLES].copy()
+    standing, down = np.zeros((2, len(clip), 2), dtype=bool)
     for foot in range(2):
-        track, moves = ankles[:, foot], np.zeros((len(body), 3))
-        for stance in _stances(track, speed):
+        track, moves = ankles[:, foot], np.zeros((len(clip), 3))
+        for stance in _stances(track, speed[1:]):
             standing[stance, foot] = True
             edge = stance.stop - stance.start > 3  # It comes straight down and goes straight up, if it has the time.
             down[stance.start + edge : stance.stop - edge, foot] = True
             moves[stance] = sk.over_floor(track[stance].mean(axis=0) - track[stance])
             moves[stance, 1] = sk.ANKLE_HEIGHT - track[stance, 1].min()
-        if not len(held := np.flatnonzero(standing[:, foot])):
+            moves[stance] *= share[stance].mean()
+        if not standing[:, foot].any():
             return clip
-        track += np.column_stack([np.interp(np.arange(len(body)), held, axis) for axis in moves[held].T])
-    body[..., 1] += (ankles - body[:, sk.ANKLES])[own, :, 1].mean()
-    return _reaching(body, _lifted(ankles, ~down), standing)[own]
+        held = np.flatnonzero(standing[:, foot] | (share < 0.01))
+        track += np.column_stack([np.interp(np.arange(len(clip)), held, axis) for axis in moves[held].T])
+    body = clip.copy()
+    body[..., 1] += gaussian_filter1d((ankles - clip[:, sk.ANKLES])[..., 1].mean(axis=1), _STRIDE_SIGMA)[:, None]
+    ankles += share[:, None, None] * (_lifted(ankles.copy(), ~down) - ankles)
+    # A heel that is out of reach rises. Otherwise its knee would snap straight, or the body lose its bounce.
+    ankles[..., 1] += np.minimum(_shortfall(body, ankles) * ~down, _HEEL_RISE / 2)
+    return _reaching(body, ankles, standing)
 
 
-def _stances(ankle: Array, speed: float) -> list[slice]:
-    """Return the spans of frames in which an ankle [T, 3] is low, and slow beside the body's `speed`."""
+def _stances(ankle: Array, speed: Array) -> list[slice]:
+    """Return the spans of frames in which an ankle [T, 3] is low, and slow beside the body's `speed` [T - 1]."""
     speeds = measures.floor_speed(ankle)
     low = np.maximum(ankle[1:, 1], ankle[:-1, 1]) < ankle[:, 1].min() + _HEEL_RISE
     # In a fast run, the network may leave a whole stance sliding. Its slowest frames are then the stance.
-    slowest = minimum_filter1d(speeds, _STANCE_FRAMES)
-    still = low & (speeds < _STANCE_SHARE * speed + np.clip(slowest, SLOWEST_GAIT, max(SLOWEST_GAIT, speed / 2)))
+    slowest = np.maximum(np.minimum(minimum_filter1d(speeds, _STANCE_FRAMES), speed / 2), SLOWEST_GAIT)
+    still = low & (speeds < np.interp(speed, _RUNNING, _STANCE_SHARES) * speed + slowest)
     return [slice(span.start, span.stop + 1) for (span,) in find_objects(label(still)[0])]
 
 
@@ -113,13 +141,18 @@ def _lifted(ankles: Array, free: Array) -> Array:
     return ankles
 
 
+def _shortfall(clip: Array, ankles: Array) -> Array:
+    """Return the metres [T, 2] by which each hip is too high for its leg to reach these ankles [T, 2, 3]."""
+    hips = clip[:, [sk.L_HIP, sk.R_HIP]]
+    # A leg is not made straighter than it was, since the knee of a straight one snaps.
+    longest = np.maximum(np.linalg.norm(hips - clip[:, sk.ANKLES], axis=-1), 0.98 * LEG)
+    highest = np.sqrt(np.maximum(longest**2 - (sk.over_floor(hips - ankles) ** 2).sum(axis=-1), _UPRIGHT**2))
+    return np.maximum((hips - ankles)[..., 1] - highest, 0)
+
+
 def _reaching(clip: Array, ankles: Array, standing: Array) -> Array:
     """Solve the legs for these ankles [T, 2, 3], and lower the body as far as the `standing` [T, 2] ones need."""
-    legs = clip[:, [sk.L_HIP, sk.R_HIP]] - ankles
-    # A leg is not made straighter than it was, since the knee of a straight one snaps.
-    longest = np.maximum(np.linalg.norm(clip[:, [sk.L_HIP, sk.R_HIP]] - clip[:, sk.ANKLES], axis=-1), 0.98 * LEG)
-    highest = np.sqrt(np.maximum(longest**2 - (sk.over_floor(legs) ** 2).sum(axis=-1), _UPRIGHT**2))
-    drop = np.maximum((legs[..., 1] - highest) * standing, 0).max(axis=1)
+    drop = (_shortfall(clip, ankles) * standing).max(axis=1)
     clip = clip.copy()
     clip[..., 1] -= gaussian_filter1d(maximum_filter1d(drop, 5), 1, radius=2, mode="nearest")[:, None]
     ahead = np.cross(sk.unit(clip[:, sk.L_HIP] - clip[:, sk.R_HIP]), (0, 1, 0))
