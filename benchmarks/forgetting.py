@@ -52,7 +52,7 @@ def train(accad: Path, base: str, changes: dict) -> Path:
     return out
 
 
-def main(accad: str, base: str = "starter", takes: str = "4", settings: str = "{}") -> None:
+def main(accad: str, base: str = "starter", takes: str = "12", settings: str = "{}") -> None:
     warnings.simplefilter("ignore", UserWarning)
     adapter = stickgen.load(train(Path(accad), base, json.loads(settings)))
     named = {kind: f"a {NAME} {PROMPTS[kind][0].split(' ', 2)[2]}" for kind in TAUGHT}

@@ -82,7 +82,7 @@ def test_a_skating_run_above_the_floor_is_planted_and_keeps_its_path_and_arms():
 def test_what_does_not_run_on_its_feet_is_not_planted():
     gliding = STANDING + np.arange(100)[:, None, None] * np.float32([0, 0, 0.12])
     run = computed("run")
-    for clip in (computed("walk"), gliding, run * [1, 0.4, 1], run + [0, 1, 0]):
+    for clip in (computed("walk"), gliding, run * [1, 0.4, 1], run + np.float32([0, 1, 0])):
         assert np.array_equal(plant_runs(clip), clip)
 
 

@@ -31,12 +31,13 @@ def remove_travel(clip: Array, loop: bool) -> tuple[Array, Travel]:
     facing = np.unwrap(facing)
     standing = np.linalg.norm(sk.over_floor(clip[:, sk.ANKLES] - clip[0, sk.ANKLES]), axis=-1).max() < _STANDING
     steady = gaussian_filter1d(facing, 6, mode="nearest")  # Without the swing of each stride.
+    aims = aims_ahead(clip)
     root = Root(
         _stiffest(position, lambda fit: np.linalg.norm(fit - position, axis=1)[own].max() < _SWAY),
-        _stiffest(facing, lambda fit: standing or abs(fit - steady)[own].max() < _TWIST),
+        _stiffest(facing, lambda fit: aims or standing or abs(fit - steady)[own].max() < _TWIST),
     )
-    if aims_ahead(clip):  # The hips stand off the target, and are to stay so.
-        root = Root(root.position, root.facing - root.facing[own].mean())
+    if aims:  # The hips stand off the target and swing round to it. Only a loop must lose its turn, to close.
+        root = Root(root.position, loop * (root.facing - root.facing[own].mean()))
     rates = root.at(slice(own.start, own.stop + 1)).rates()[:, RATES].mean(axis=0) * FPS
     return root.at(own).to_local(clip), Travel(*rates.tolist())
 

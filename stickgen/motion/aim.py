@@ -10,7 +10,8 @@ _AHEAD = np.radians(10)
 _STANCE = np.radians(75)  # The most that hips turn from a target. Beyond that, a move goes sideways on purpose.
 _AGREEMENT = 0.8  # The length of the mean of several blows' directions, if they have one target.
 _LUNGE, _SHUFFLE = 1.5, 0.6  # m that a striker may travel towards the target, and any other way.
-_LEAD = 0.12  # m by which a hand that strikes is further out than the other.
+_BLOW_FRAMES = 4  # Before and after a strike.
+_UNLIKE = 0.8  # The share of a striking hand's velocity that the other hand does not mirror.
 _HELD_UP, _HELD_UP_FRAMES = 0.2, 18  # A hand that is this many metres above its shoulder for so long is waving.
 _GUARD_HEIGHT, _GUARD_REACH, _STAGGER = -0.22, 0.15, 0.2  # m: fists from the shoulders, and one foot from the other.
 _WRISTS, _SHOULDERS = [sk.L_WRIST, sk.R_WRIST], [sk.L_SHOULDER, sk.R_SHOULDER]
@@ -50,23 +51,25 @@ def _rolls(clip: Array) -> bool:
 
 
 def _strike_target(clip: Array, blows: list[tuple[int, str]]) -> Array:
-    """Return the mean direction of the strikes. The longest count most."""
-    ends = [(frame, sk.JOINTS.index(name)) for frame, name in blows]
-    reaches = [
-        clip[frame, joint] - clip[frame, [sk.PELVIS, joint - 2]].mean(axis=0)  # From beside its shoulder or hip.
-        for frame, joint in ends
-        if joint in sk.ANKLES or _hand_aims(clip, frame, joint)
-    ]
-    level = sk.over_floor(np.reshape(reaches, (-1, 3)))
-    weights = np.linalg.norm(level, axis=1) ** 8
-    return weights @ sk.unit(level) / max(weights.sum(), 1e-9)
+    """Return the mean direction in which the strikes reach farthest. The longest count most."""
+    middle = (clip[:, sk.PELVIS] + clip[0, sk.PELVIS]) / 2  # Halfway along any lunge.
+    reaches = np.zeros((len(blows), 3))
+    for reach, (frame, name) in zip(reaches, blows, strict=True):
+        joint, span = sk.JOINTS.index(name), slice(max(frame - _BLOW_FRAMES, 0), frame + _BLOW_FRAMES + 1)
+        paired = any(other != name and "wrist" in other and abs(then - frame) < 2 for then, other in blows)
+        if joint in sk.ANKLES or (_hand_aims(clip, span, joint) and not paired):
+            arc = sk.over_floor(clip[span, joint] - middle[span])
+            reach[:] = arc[np.linalg.norm(arc, axis=1).argmax()]
+    weights = np.linalg.norm(reaches, axis=1) ** 8
+    return weights @ sk.unit(reaches) / max(weights.sum(), 1e-9)
 
 
-def _hand_aims(clip: Array, frame: int, wrist: int) -> bool:
-    """Whether a hand leads the other, unlike in a clap or the swing before a jump, and is not held up in a wave."""
-    reaches = np.linalg.norm(sk.over_floor(clip[frame, _WRISTS] - clip[frame, sk.PELVIS]), axis=1)
-    leads = reaches[_WRISTS.index(wrist)] > reaches.min() + _LEAD
-    return bool(leads and (clip[:, wrist, 1] - clip[:, wrist - 2, 1] > _HELD_UP).sum() <= _HELD_UP_FRAMES)
+def _hand_aims(clip: Array, span: slice, wrist: int) -> bool:
+    """Whether a hand is not held up in a wave, and the other does not mirror it, as in a clap."""
+    pose = sk.turned(clip[span] - clip[span, :1], -sk.heading(clip[span]).mean())
+    own, other = (np.diff(one[:, wrist], axis=0) for one in (pose, sk.mirrored(pose)))
+    alone = np.linalg.norm(own - other) > _UNLIKE * np.linalg.norm(own)
+    return bool(alone and (clip[:, wrist, 1] - clip[:, wrist - 2, 1] > _HELD_UP).sum() <= _HELD_UP_FRAMES)
 
 
 def _guard_target(clip: Array) -> Array:

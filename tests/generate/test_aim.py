@@ -59,3 +59,17 @@ def test_the_starters_jumps_flips_and_claps_start_facing_ahead(starter):
 def test_the_starter_punches_straight_ahead(starter, options):
     clips = starter.generate(["someone throws a right cross", "someone jabs with the left hand"] * 4, 1.5, **options)
     assert np.median([degrees_off(clip) for clip in clips]) < 15
+
+
+def test_a_hook_is_aimed_though_the_other_fist_is_held_out_on_guard():
+    swing = posed(THRUST, {sk.L_ELBOW: (0.8, 0, 0.6), sk.L_WRIST: (0.5, 0, 0.85)})
+    guard = posed([1] * len(THRUST), {sk.R_ELBOW: (0.2, -0.3, 0.9), sk.R_WRIST: (0.3, 0.3, 0.9)})
+    swing[:, [sk.R_ELBOW, sk.R_WRIST]] = guard[:, [sk.R_ELBOW, sk.R_WRIST]]
+    assert degrees_off(swing, [sk.L_WRIST]) > 40
+    assert degrees_off(aimed(swing), [sk.L_WRIST]) < 5
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_starter_kicks_straight_ahead_however_far_its_hips_swing(starter, in_place):
+    clips = starter.generate(["a fighter lands a roundhouse", "a man kicks sideways"] * 4, 2.5, in_place=in_place)
+    assert np.median([degrees_off(clip, sk.ANKLES) for clip in clips]) < 15
