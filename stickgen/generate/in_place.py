@@ -28,18 +28,22 @@ def remove_travel(clip: Array, loop: bool) -> tuple[Array, Travel]:
     margin = _LOOP_MARGIN if loop else 0
     own = slice(margin, margin + len(clip))
     position, facing = roots_of_keys(Animation(clip, loop=True).padded(margin) if loop else clip)
-    facing = np.unwrap(facing)
-    standing = np.linalg.norm(sk.over_floor(clip[:, sk.ANKLES] - clip[0, sk.ANKLES]), axis=-1).max() < _STANDING
-    steady = gaussian_filter1d(facing, 6, mode="nearest")  # Without the swing of each stride.
-    aims = aims_ahead(clip)
     root = Root(
         _stiffest(position, lambda fit: np.linalg.norm(fit - position, axis=1)[own].max() < _SWAY),
-        _stiffest(facing, lambda fit: aims or standing or abs(fit - steady)[own].max() < _TWIST),
+        _facing_to_remove(clip, np.unwrap(facing), own, loop),
     )
-    if aims:  # The hips stand off the target and swing round to it. Only a loop must lose its turn, to close.
-        root = Root(root.position, loop * (root.facing - root.facing[own].mean()))
     rates = root.at(slice(own.start, own.stop + 1)).rates()[:, RATES].mean(axis=0) * FPS
     return root.at(own).to_local(clip), Travel(*rates.tolist())
+
+
+def _facing_to_remove(clip: Array, facing: Array, own: slice, loop: bool) -> Array:
+    """Return the part of the hips' facing that counts as turning. `own` is the clip's own frames within `facing`."""
+    if aims_ahead(clip):  # The hips stand off the target and swing round to it. Only a loop loses its turn, to close.
+        turn = _stiffest(facing, lambda _: True) if loop else np.zeros(len(facing))
+        return turn - turn[own].mean()
+    standing = np.linalg.norm(sk.over_floor(clip[:, sk.ANKLES] - clip[0, sk.ANKLES]), axis=-1).max() < _STANDING
+    steady = gaussian_filter1d(facing, 6, mode="nearest")  # Without the swing of each stride.
+    return _stiffest(facing, lambda fit: standing or abs(fit - steady)[own].max() < _TWIST)
 
 
 def _stiffest(values: Array, is_close: Callable[[Array], bool]) -> Array:

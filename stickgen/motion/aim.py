@@ -11,7 +11,7 @@ _STANCE = np.radians(75)  # The most that hips turn from a target. Beyond that, 
 _AGREEMENT = 0.8  # The length of the mean of several blows' directions, if they have one target.
 _LUNGE, _SHUFFLE = 1.5, 0.6  # m that a striker may travel towards the target, and any other way.
 _BLOW_FRAMES = 4  # Before and after a strike.
-_UNLIKE = 0.8  # The share of a striking hand's velocity that the other hand does not mirror.
+_UNMIRRORED = 0.8  # The least share of a punch's velocity that the other hand does not mirror.
 _HELD_UP, _HELD_UP_FRAMES = 0.2, 18  # A hand that is this many metres above its shoulder for so long is waving.
 _GUARD_HEIGHT, _GUARD_REACH, _STAGGER = -0.22, 0.15, 0.2  # m: fists from the shoulders, and one foot from the other.
 _WRISTS, _SHOULDERS = [sk.L_WRIST, sk.R_WRIST], [sk.L_SHOULDER, sk.R_SHOULDER]
@@ -52,24 +52,33 @@ def _rolls(clip: Array) -> bool:
 
 def _strike_target(clip: Array, blows: list[tuple[int, str]]) -> Array:
     """Return the mean direction in which the strikes reach farthest. The longest count most."""
-    middle = (clip[:, sk.PELVIS] + clip[0, sk.PELVIS]) / 2  # Halfway along any lunge.
-    reaches = np.zeros((len(blows), 3))
-    for reach, (frame, name) in zip(reaches, blows, strict=True):
-        joint, span = sk.JOINTS.index(name), slice(max(frame - _BLOW_FRAMES, 0), frame + _BLOW_FRAMES + 1)
-        paired = any(other != name and "wrist" in other and abs(then - frame) < 2 for then, other in blows)
-        if joint in sk.ANKLES or (_hand_aims(clip, span, joint) and not paired):
-            arc = sk.over_floor(clip[span, joint] - middle[span])
-            reach[:] = arc[np.linalg.norm(arc, axis=1).argmax()]
+    ends = [(frame, sk.JOINTS.index(name)) for frame, name in blows]
+    aiming = [(frame, joint) for frame, joint in ends if joint in sk.ANKLES or _is_punch(clip, frame, joint, ends)]
+    reaches = np.reshape([_farthest_reach(clip, frame, joint) for frame, joint in aiming], (-1, 3)).astype(float)
     weights = np.linalg.norm(reaches, axis=1) ** 8
     return weights @ sk.unit(reaches) / max(weights.sum(), 1e-9)
 
 
-def _hand_aims(clip: Array, span: slice, wrist: int) -> bool:
-    """Whether a hand is not held up in a wave, and the other does not mirror it, as in a clap."""
-    pose = sk.turned(clip[span] - clip[span, :1], -sk.heading(clip[span]).mean())
+def _around(frame: int) -> slice:
+    return slice(max(frame - _BLOW_FRAMES, 0), frame + _BLOW_FRAMES + 1)
+
+
+def _farthest_reach(clip: Array, frame: int, joint: int) -> Array:
+    """Return a joint's farthest reach over the floor around a strike, from halfway along any lunge."""
+    blow = clip[_around(frame)]
+    arc = sk.over_floor(blow[:, joint] - (blow[:, sk.PELVIS] + clip[0, sk.PELVIS]) / 2)
+    return arc[np.linalg.norm(arc, axis=1).argmax()]
+
+
+def _is_punch(clip: Array, frame: int, wrist: int, ends: list[tuple[int, int]]) -> bool:
+    """Whether a hand strikes alone, as in a punch or a throw. A two-armed swing, a clap and a wave have no target."""
+    blow = clip[_around(frame)]
+    pose = sk.turned(blow - blow[:, [sk.PELVIS]], -sk.heading(blow).mean())
     own, other = (np.diff(one[:, wrist], axis=0) for one in (pose, sk.mirrored(pose)))
-    alone = np.linalg.norm(own - other) > _UNLIKE * np.linalg.norm(own)
-    return bool(alone and (clip[:, wrist, 1] - clip[:, wrist - 2, 1] > _HELD_UP).sum() <= _HELD_UP_FRAMES)
+    swings = any(joint == sk.MIRRORED[wrist] and abs(then - frame) < 2 for then, joint in ends)
+    claps = np.linalg.norm(own - other) <= _UNMIRRORED * np.linalg.norm(own)
+    waves = (clip[:, wrist, 1] - clip[:, wrist - 2, 1] > _HELD_UP).sum() > _HELD_UP_FRAMES
+    return not (swings or claps or waves)
 
 
 def _guard_target(clip: Array) -> Array:
